@@ -1,0 +1,1 @@
+"""Traps in a table that fake a good fit, one check per file."""

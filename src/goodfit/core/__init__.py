@@ -1,0 +1,1 @@
+"""Validated data, frozen splits, losses, and the small types that every result shares."""

@@ -1,0 +1,19 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that goodfit cannot use. The message names the cause and the cure."""
+
+
+def unknown_name(what: str, name: str, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest ones suggested."""
+    spellings = {str(each).casefold(): repr(str(each)) for each in known}
+    if near := get_close_matches(name.casefold(), spellings):
+        hint = f"Did you mean {' or '.join(spellings[each] for each in near)}?"
+    else:
+        shown = list(spellings.values())
+        hint = f"Choose from {', '.join(shown[:20])}{', ...' if len(shown) > 20 else '.'}"
+    return InputError(f"There is no {what} {name!r}. {hint}")

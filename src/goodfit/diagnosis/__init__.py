@@ -1,0 +1,1 @@
+"""Remedies, the verdict and the report."""

@@ -1,0 +1,55 @@
+"""Numbers and findings as people read them."""
+
+import math
+from collections.abc import Iterable
+
+from goodfit.core.finding import Finding
+from goodfit.core.verdict import Verdict
+from goodfit.show.page import Notice, Tone
+
+TONES: dict[Verdict, Tone] = {
+    Verdict.OVERFIT: "bad",
+    Verdict.UNDERFIT: "warning",
+    Verdict.GOOD: "good",
+    Verdict.INCONCLUSIVE: "neutral",
+    Verdict.DIVERGED: "bad",
+}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`value` to a few significant digits, without an exponent unless it is extreme."""
+    if not math.isfinite(value):
+        return "n/a"
+    if value == 0:
+        return "0"
+    size = math.floor(math.log10(abs(value)))
+    if not -5 < size < 9:
+        return f"{value:.{digits - 1}e}"
+    return f"{round(value, digits - 1 - size):,.{max(digits - 1 - size, 0)}f}"
+
+
+def change(share: float) -> str:
+    """A relative change, such as "-41%"."""
+    if not math.isfinite(share):
+        return "n/a"
+    if share > 9.99:
+        return ">+999%"
+    return f"{round(100 * share):+d}%" if abs(share) >= 0.005 else "0%"
+
+
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many:,} {noun}{'' if how_many == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Names as a phrase: "a, b and 3 more"."""
+    shown = [str(name) for name in names]
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def notice(finding: Finding) -> Notice:
+    return Notice(
+        finding.kind, finding.message, finding.advice, "bad" if finding.serious else "neutral"
+    )

@@ -1,0 +1,1 @@
+"""Intervals, comparisons, selection and extrapolation: arrays in, numbers out."""

@@ -1,0 +1,1 @@
+"""Curves, search, bias and variance, forecast and capacity: reductions over the engine."""

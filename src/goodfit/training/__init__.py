@@ -1,0 +1,1 @@
+"""Training logs and callbacks. Nothing here imports scikit-learn."""
