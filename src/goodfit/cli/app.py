@@ -1,0 +1,28 @@
+"""The `goodfit` command. Each command imports its library on use, to keep start-up short."""
+
+import typer
+
+from goodfit.cli.log import log
+from goodfit.core.errors import InputError
+
+app = typer.Typer(
+    help="Is my model overfitting or underfitting, and what should I do about it?",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command()(log)
+
+
+@app.callback()
+def options() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        from goodfit.show.terminal import print_error
+
+        print_error(str(error))
+        raise SystemExit(2) from None

@@ -1,0 +1,52 @@
+"""What the commands share: their output options and how they end."""
+
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from goodfit.core.errors import unknown_name
+from goodfit.core.files import check_outputs
+
+if TYPE_CHECKING:
+    from goodfit.show.result import Result
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the report as JSON, alone.")]
+ReportOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also save the report, with its charts.")
+]
+FailOnOption = Annotated[
+    str,
+    typer.Option(metavar="NAMES", help="Exit with 1 on these verdicts or findings (a,b,...)."),
+]
+
+
+def alarms(fail_on: str, known: Collection[str]) -> set[str]:
+    """The names in --fail-on. A misspelt one would never match, so it is refused."""
+    names = {name.strip().lower() for name in fail_on.split(",")} - {""}
+    for name in sorted(names.difference(known)):
+        raise unknown_name("verdict or finding", name, known)
+    return names
+
+
+def check_paths(report: Path | None, inputs: Iterable[Path], others: Sequence[Path] = ()) -> None:
+    """Refuse unusable outputs before the work starts."""
+    from goodfit.show.result import check_report_name
+
+    if report:
+        check_report_name(report)
+    check_outputs([report, *others] if report else others, inputs)
+
+
+def deliver(result: "Result", as_json: bool, report: Path | None, failed: bool = False) -> None:
+    from goodfit.show.terminal import print_page
+
+    if report:
+        result.save(report)
+    if as_json:
+        print(result.to_json())
+    else:
+        print_page(result.page(pictures=False))
+    if failed:
+        raise typer.Exit(1)
