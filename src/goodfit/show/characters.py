@@ -94,8 +94,7 @@ def _curves(chart: Chart) -> list[tuple[Line, Floats, Floats]]:
     for line in chart.marks:
         if isinstance(line, Line) and not line.faint:
             x, y = drawable(line.x, chart.log_x), drawable(line.y, chart.log_y)
-            known = np.flatnonzero(~np.isnan(x + y))
-            kept = known[outline(y[known], 20 * WIDEST)]
+            kept = outline(x, y, 20 * WIDEST, chart.log_x)
             if len(kept):
                 curves.append((line, x[kept], y[kept]))
     return curves

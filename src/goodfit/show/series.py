@@ -19,16 +19,16 @@ def drawable(values: ArrayLike, log: bool = False) -> Floats:
     return np.where((floats > (0 if log else -_LARGEST)) & (floats < _LARGEST), floats, np.nan)
 
 
-def outline(y: Floats, most: int) -> NDArray[np.intp]:
-    """The positions of about `most` points that keep the shape, ends and spikes of a curve."""
-    if len(y) <= most:
-        return np.arange(len(y))
-    size = -(-2 * len(y) // most)
-    runs = np.pad(y, (0, -len(y) % size), mode="edge").reshape(-1, size)
-    starts = size * np.arange(len(runs))
-    lowest = starts + np.where(np.isnan(runs), np.inf, runs).argmin(axis=1)
-    highest = starts + np.where(np.isnan(runs), -np.inf, runs).argmax(axis=1)
-    return np.unique(np.r_[0, lowest, highest, len(y) - 1])
+def outline(x: Floats, y: Floats, most: int, log_x: bool) -> NDArray[np.intp]:
+    """The positions of about `most` known points that keep a curve's shape, ends and spikes."""
+    known = np.flatnonzero(~np.isnan(x + y))
+    if len(known) <= most:
+        return known
+    spacing = np.geomspace if log_x else np.linspace
+    edges = np.unique(spacing(1, len(known) + 1, max(most // 2, 2)).round().astype(int) - 1)
+    runs = np.split(known, edges[1:-1])
+    extremes = [run[pick(y[run])] for run in runs for pick in (np.argmin, np.argmax)]
+    return np.unique([known[0], *extremes, known[-1]])
 
 
 def at_start(slider: Slider) -> list[Chart]:
