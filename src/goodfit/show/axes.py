@@ -27,7 +27,7 @@ def text_width(text: str) -> float:
 
 def size(ax: Axes) -> Floats:
     """The width and height of `ax` in points."""
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.asarray(ax.bbox.size) * 72 / ax.figure.dpi
 
 
 def characters_across(ax: Axes) -> int:
@@ -49,7 +49,8 @@ def frame(ax: Axes, chart: Chart, palette: Mapping[str, str], rows: bool) -> Non
     ax.tick_params("x", length=3, width=0.8, color=palette["grey"], top=False)
     ax.tick_params("y", length=0)
     ax.grid(False)
-    ax.grid(True, axis="x" if rows else "y", color=palette["rule"], lw=0.7, ls="-", alpha=1)
+    if not ax.get_images():
+        ax.grid(True, axis="x" if rows else "y", color=palette["rule"], lw=0.7, ls="-", alpha=1)
     ax.set_axisbelow(True)
 
     width, height = size(ax)

@@ -4,11 +4,13 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgba
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox, ScaledTranslation
 
@@ -30,8 +32,8 @@ from goodfit.show.shading import shading
 from goodfit.show.text import printable, shorten
 
 # These bound a chart's size on disk and its time to draw.
-CHART_POINTS = 6_000
-SLIDER_POINTS = 12_000
+CHART_POINTS = 5_000
+SLIDER_POINTS = 9_000
 MOST_KEYS = 12
 LONGEST_KEY = 40
 
@@ -43,14 +45,17 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        height = max(4.6, 1.2 + 0.5 * interval_rows(chart.marks))
-        _, ax = pyplot.subplots(figsize=(7, height), layout="constrained")
-    palette = DARK if sum(to_rgb(ax.get_facecolor())) < 1 and ax.get_facecolor()[3] else LIGHT
+        height = max(4.8, 1.2 + 0.5 * interval_rows(chart.marks))
+        layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)
+        _, ax = pyplot.subplots(figsize=(7, height), layout=layout)
+    *paper, opacity = to_rgba(ax.get_facecolor())
+    palette = DARK if opacity and sum(paper) < 1 else LIGHT
+    palette = palette | {"paper": to_hex(ax.get_facecolor(), keep_alpha=True)}
     [keys] = compose(ax, chart, [[]], palette)
 
     lines = textwrap.wrap(printable(chart.title), int(characters_across(ax) / 1.1), max_lines=4)
     pad = 24 if any(isinstance(mark, Region) for mark in chart.marks) else 10
-    style = LITERAL | {"fontsize": FONT_SIZE + 1, "color": palette["ink"]}
+    style: dict[str, Any] = LITERAL | {"fontsize": FONT_SIZE + 1, "color": palette["ink"]}
     ax.set_title("\n".join(lines), loc="center", x=0, ha="left", pad=pad, **style)
     below = _legend(ax, keys, palette)
     if ax.figure.figure.get_layout_engine() is None:
@@ -66,10 +71,6 @@ def compose(
     What is drawn for a stop has the stop's number as its gid.
     """
     marks = [*chart.marks, *(mark for stop in stops for mark in stop)]
-    if chart.log_x:
-        ax.set_xscale("log")
-    if chart.log_y:
-        ax.set_yscale("log")
     base = Painter(ax, chart, palette, shading(marks, palette))
     base.paint(chart.marks, CHART_POINTS)
     painters = [replace(base, keys=dict(base.keys)) for _ in stops]
@@ -100,6 +101,10 @@ def _numbered(ax: Axes, number: int) -> Iterator[None]:
 
 
 def _set_limits(ax: Axes, chart: Chart, rows: int) -> None:
+    if chart.log_x and ax.dataLim.x1 > 0:
+        ax.set_xscale("log")
+    if chart.log_y and ax.dataLim.y1 > 0 and not rows:
+        ax.set_yscale("log")
     ax.margins(x=0.03, y=0.05)
     ax.autoscale()
     if rows:
@@ -114,7 +119,7 @@ def _regions(painter: Painter, marks: Sequence[Mark]) -> None:
     ax, labels = painter.ax, []
     for region in marks:
         if isinstance(region, Region):
-            ends = np.clip([region.start, region.stop], *sorted(ax.get_xlim()))
+            ends = np.clip([region.start, region.stop], min(ax.get_xlim()), max(ax.get_xlim()))
             start, stop = sorted(shares(ax, ends))
             if start < stop:
                 painter.region(region, start, stop)
@@ -135,8 +140,9 @@ def _legend(ax: Axes, keys: Keys, palette: Mapping[str, str]) -> float:
     if not keys:
         return 0
     labels = [shorten(label, min(LONGEST_KEY, characters_across(ax))) for label in keys]
-    fitting = size(ax)[0] // (max(map(text_width, labels)) + 3 * FONT_SIZE)
-    rows = -(-len(keys) // max(int(fitting), 1))
+    widths = [text_width(label) + 2.6 * FONT_SIZE for label in labels]
+    room = size(ax)[0] + 3 * FONT_SIZE
+    rows = 1 if sum(widths) <= room else -(-len(keys) // max(int(room / max(widths)), 1))
     legend = ax.legend(
         list(keys.values()),
         labels,
@@ -145,20 +151,21 @@ def _legend(ax: Axes, keys: Keys, palette: Mapping[str, str]) -> float:
         bbox_transform=ax.transAxes + ScaledTranslation(0, -32 / 72, ax.figure.dpi_scale_trans),
         ncols=-(-len(keys) // rows),
         frameon=False,
-        fontsize=FONT_SIZE,
+        fontsize=FONT_SIZE - 1,
+        labelspacing=0.3,
         handlelength=1.6,
         handletextpad=0.5,
         columnspacing=1.2,
     )
     for text in legend.get_texts():
-        text.set(color=palette["ink"], **LITERAL)
-    return 17 * rows + 8
+        text.set(color=palette["ink"], parse_math=False, usetex=False)
+    return 14 * rows + 16
 
 
 def _make_room(ax: Axes, above: float, below: float) -> None:
     """Give up some points of height, in a figure that will not lay itself out."""
     room = size(ax)[1]
     left, bottom, width, height = ax.get_position().bounds
-    above, below = height * np.clip([above / room, below / room], 0, 0.3)
+    above, below = height * np.clip([above / room, below / room], 0, [0.25, 0.4])
     ax.set_position(Bbox.from_bounds(left, bottom + below, width, height - above - below))
     ax.set_in_layout(True)  # set_position opts out of a later tight_layout

@@ -135,6 +135,7 @@ class Painter:
             drawable(column, self.chart.log_x) for column in (rows.values, rows.low, rows.high)
         )
         for row, (label, role) in enumerate(zip(rows.labels, rows.roles, strict=True)):
+            self.ax.axhline(row, color=self.palette["rule"], linewidth=1, zorder=_REGION)
             style = {"color": self.palette[ROLES[role]], "zorder": _CURVE}
             self._plot([low[row], high[row]], [row, row], linewidth=4, alpha=0.4, **style)
             self._plot([values[row]], [row], marker="o", markersize=7.5, **style)
@@ -156,7 +157,8 @@ class Painter:
             return
         (columns, left, right), (rows, bottom, top) = _even_cells(x), _even_cells(y)
         levels = self.shading.levels(np.asarray(mark.z)[np.ix_(rows, columns)])
-        colours = np.vstack([to_rgba_array(list(self.shading.colours), alpha=0.25), np.zeros(4)])
+        alpha = 0.22 if len(mark.classes) else 0.4
+        colours = np.vstack([to_rgba_array(list(self.shading.colours), alpha), np.zeros(4)])
         self.ax.imshow(
             (255 * colours).astype(np.uint8)[levels],
             extent=(left, right, bottom, top),
@@ -186,7 +188,12 @@ class Painter:
         self._key(marker.label, line)
 
     def _plot(self, x: Any, y: Any, **style: Any) -> Line2D:
-        plain = {"linestyle": "-", "marker": "", "markersize": 4.5, "markeredgewidth": 0}
+        plain: dict[str, Any] = {
+            "linestyle": "-",
+            "marker": "",
+            "markersize": 4.5,
+            "markeredgewidth": 0,
+        }
         return self.ax.plot(x, y, solid_capstyle="round", **plain | style)[0]
 
     def _area(self, x: Floats, low: Floats, high: Floats, colour: str, alpha: float) -> Artist:

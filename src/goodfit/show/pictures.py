@@ -18,7 +18,7 @@ from goodfit.show.palette import LIGHT
 from goodfit.show.svg import SvgRenderer
 
 # In points, which are about pixels on a phone.
-WIDTH, HEIGHT, ROW_HEIGHT = 350, 245, 36
+WIDTH, HEIGHT, ROW_HEIGHT = 350, 245, 37
 LEFT, RIGHT, TOP, BOTTOM = 52, 14, 19, 40
 SWATCH_WIDTH, SWATCH_HEIGHT = 24, 12
 
@@ -31,8 +31,8 @@ class Picture:
 
 def picture(chart: Chart, stops: Sequence[Sequence[Mark]] = ((),), start: int = 0) -> Picture:
     rows = interval_rows([*chart.marks, *stops[start]])
-    height = TOP + BOTTOM + ROW_HEIGHT * rows + 10 if rows else HEIGHT
-    figure = Figure(figsize=(WIDTH / 72, height / 72), dpi=72, frameon=False, layout="none")
+    height = TOP + BOTTOM + ROW_HEIGHT * (rows + 1) if rows else HEIGHT
+    figure = Figure(figsize=(WIDTH / 72, height / 72), dpi=72, frameon=False)
     ax = figure.add_axes((0, 0, 1, 1), facecolor="none")
     ax.patch.set_visible(False)
     _place(ax, RIGHT if rows else LEFT, height)
@@ -71,6 +71,8 @@ def _swatch(sample: Artist) -> Markup:
         else Rectangle((SWATCH_WIDTH / 2 - middle, 0), SWATCH_HEIGHT, SWATCH_HEIGHT)
     )
     piece.update_from(sample)
+    if isinstance(piece, Line2D):
+        piece.set_linewidth(1.7)  # a hairline's colour is hard to name
     piece.set_transform(IdentityTransform())
     piece.set_clip_on(False)
     renderer = SvgRenderer(SWATCH_WIDTH, SWATCH_HEIGHT)

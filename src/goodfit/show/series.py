@@ -10,13 +10,15 @@ from goodfit.show.page import Chart, Slider
 Floats = NDArray[np.float64]
 
 # Past this, the arithmetic of an axis overflows.
-_LARGEST = 1e150
+_LARGEST = 1e100
 
 
 def drawable(values: ArrayLike, log: bool = False) -> Floats:
     """A copy of `values` with NaN for each one that has no place on the axis."""
     floats = np.asarray(values, dtype=float)
-    return np.where((floats > (0 if log else -_LARGEST)) & (floats < _LARGEST), floats, np.nan)
+    return np.where(
+        (floats > (1 / _LARGEST if log else -_LARGEST)) & (floats < _LARGEST), floats, np.nan
+    )
 
 
 def outline(x: Floats, y: Floats, most: int, log_x: bool) -> NDArray[np.intp]:

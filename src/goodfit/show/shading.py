@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,7 +30,8 @@ class Shading:
 def shading(marks: Sequence[Mark], palette: Mapping[str, str]) -> Shading:
     fields = [mark for mark in marks if isinstance(mark, Field)]
     if classes := next((list(field.classes) for field in fields if len(field.classes)), []):
-        colours = [palette[SERIES[at % len(SERIES)]] for at in range(len(classes))]
+        distinct = [*(palette[name] for name in SERIES), RAMP[0], RAMP[-1], palette["ink"]]
+        colours = list(islice(cycle(distinct), len(classes)))
         return Shading(colours, np.arange(len(classes) - 1) + 0.5, dict(enumerate(classes)))
 
     # The points set the scale: far from them, an overfitted surface takes wild values.

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.colors import to_hex
-from matplotlib.image import imsave
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
+from PIL import Image
 
 from goodfit.show.axes import FONT_SIZE, text_width
 from goodfit.show.palette import LIGHT
 
 _VARIABLES = {colour: f"var(--{name})" for name, colour in LIGHT.items()}
-_COMMANDS = {int(Path.MOVETO): "M", int(Path.LINETO): " "}
+_COMMANDS = {Path.MOVETO: "M", Path.LINETO: " "}
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 _FAR = 1e5  # browsers misdraw coordinates far larger than this
 
@@ -56,7 +56,7 @@ class SvgRenderer(RendererBase):
         if gc.get_linewidth() and gc.get_rgb()[3]:
             style += _paint("stroke", gc.get_rgb(), gc) + f"stroke-width:{gc.get_linewidth():g};"
             if (dashes := gc.get_dashes()[1]) is not None:
-                pattern = " ".join(f"{length:.1f}" for length in dashes)
+                pattern = " ".join(f"{length:.1f}" for length in np.ravel(dashes))
                 style += f"stroke-dasharray:{pattern};stroke-linecap:butt;"
         canvas = None if filled else (0, 0, self._width, self._height)
         segments = path.iter_segments(transform + self._flip, clip=canvas, curves=False)
@@ -79,10 +79,10 @@ class SvgRenderer(RendererBase):
         if marker_path is not Path.unit_circle():
             super().draw_markers(gc, marker_path, marker_trans, path, trans, rgbFace)
             return
-        # A stroke of no length with round ends is a dot.
+        # A short stroke with round ends is a dot. One of no length prints as an oval.
         centres = (trans + self._flip).transform(path.vertices)
         centres = centres[np.isfinite(centres).all(axis=1)].tolist()
-        data = "".join(f"M{_pair(x, y)}h0" for x, y in centres)
+        data = "".join(f"M{_pair(x, y)}h.1" for x, y in centres)
         diameter = 2 * marker_trans.transform((1, 0))[0]
         style = f"{_paint('stroke', rgbFace, gc)}stroke-width:{diameter:g}"
         self._add(gc, f'<path d="{data}" style="{style}"/>')
@@ -91,16 +91,18 @@ class SvgRenderer(RendererBase):
         self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
     ) -> None:
         png = io.BytesIO()
-        imsave(png, im, format="png", origin="upper", dpi=72, metadata={"Software": None})
+        Image.fromarray(im).quantize(16).save(png, "png")  # a field has few colours
         if transform is None:
-            transform = Affine2D().scale(im.shape[1], -im.shape[0]).translate(0, im.shape[0])
+            transform = Affine2D().scale(im.shape[1], im.shape[0])
         placed = transform + Affine2D().translate(x, y) + self._flip
         matrix = " ".join(f"{value:.2f}" for value in placed.get_matrix()[:2].T.flat)
+        self.open_group("image", gc.get_gid())  # images alone open no group of their own
         self._add(
             gc,
             f'<image width="1" height="1" preserveAspectRatio="none" transform="matrix({matrix})" '
             f'href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"/>',
         )
+        self.close_group("image")
 
     def draw_text(
         self,
@@ -123,18 +125,7 @@ class SvgRenderer(RendererBase):
             f'style="{_paint("fill", gc.get_rgb(), gc)}">{escape(s)}</text>'
         )
 
-    def draw_tex(
-        self,
-        gc: GraphicsContextBase,
-        x: float,
-        y: float,
-        s: str,
-        prop: Any,
-        angle: float,
-        *,
-        mtext: Any = None,
-    ) -> None:
-        self.draw_text(gc, x, y, s, prop, angle, mtext=mtext)
+    draw_tex = draw_text  # whatever the settings say, no text goes to TeX
 
     def get_text_width_height_descent(
         self, s: str, prop: Any, ismath: Any

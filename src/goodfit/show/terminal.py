@@ -20,7 +20,7 @@ GUTTER = 3
 NARROWEST_LABELS = 16
 
 _TONES = {"good": "bold green", "warning": "bold yellow", "bad": "bold red", "neutral": "bold"}
-_SUBSTITUTES = str.maketrans("²·•▲│─└–—−×", "2.*A|-+---x")
+_SUBSTITUTES = str.maketrans("²·•▲◆■▼│─└–—−×", "2.*ABCD|-+---x")
 
 Lines = list[Styled]
 
