@@ -1,0 +1,181 @@
+"""Any scoring as a loss per row: zero is perfect, and the mean over rows is the error."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from goodfit.core.data import Array, Data, Rows, take
+from goodfit.core.errors import InputError, unknown_name
+from goodfit.core.pipelines import fit_fresh
+from goodfit.core.predictions import Block, Live, Margins, Values
+from goodfit.core.stand_in import Scorer, score_with
+
+
+@dataclass(frozen=True)
+class Loss:
+    name: str
+    per_row: Callable[[Block, Rows], Array]  # (settings, rows)
+    power: float = 1.0  # the error is the mean to this power: 0.5 for a root mean square
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A metric without row losses. It scores the rows together and shares the result out.
+
+    Where the rows span several `chunks`, each chunk gets its jackknife pseudo-value, so that
+    the spread between chunks carries the metric's uncertainty.
+    """
+
+    scorer: Scorer
+    perfect: float
+    needs_model: bool = False
+    chunks: Array | None = None  # for each row of the table
+
+    def __call__(self, block: Block, rows: Rows) -> Array:
+        whole = self._loss(block, rows, np.arange(len(rows)))[:, None]
+        if self.chunks is None:
+            return whole.repeat(len(rows), axis=1)
+        found, chunk = np.unique(self.chunks[rows.index], return_inverse=True)
+        if len(found) == 1:
+            return whole.repeat(len(rows), axis=1)
+        others = [np.flatnonzero(chunk != left) for left in range(len(found))]
+        without = np.stack([self._loss(block, rows, kept) for kept in others], axis=1)
+        without = np.where(np.isfinite(without), without, whole)
+        pull = ((1 - len(found)) * without)[:, chunk]
+        return whole + pull - np.average(pull, axis=1, weights=rows.weights, keepdims=True)
+
+    def _loss(self, block: Block, rows: Rows, among: Array) -> Array:
+        if not self.needs_model:
+            return self.perfect - score_with(self.scorer, block, rows, True, among)
+        assert isinstance(block, Live)
+        score = self.scorer(block.estimator, take(rows.X, among), rows.y[among])
+        return self.perfect - np.array([score], float)
+
+
+def squared(block: Block, rows: Rows) -> Array:
+    return _over_targets((block.predict() - rows.target) ** 2)
+
+
+def absolute(block: Block, rows: Rows) -> Array:
+    return _over_targets(np.abs(block.predict() - rows.target))
+
+
+def unexplained(variance: Array, block: Block, rows: Rows) -> Array:
+    """1 - R², pooled: every split is held to the variance of the whole target."""
+    return _over_targets((block.predict() - rows.target) ** 2 / variance)
+
+
+def wrong(block: Block, rows: Rows) -> Array:
+    return (block.predict() != rows.target).astype(float)
+
+
+def balanced_wrong(class_weight: Array, block: Block, rows: Rows) -> Array:
+    return wrong(block, rows) * class_weight[rows.target]
+
+
+def brier(block: Block, rows: Rows) -> Array:
+    proba = _proba(block, rows)
+    total = np.einsum("src,src->sr", proba, proba) - 2 * _of_truth(proba, rows) + 1
+    return np.maximum(total, 0) / (2 if proba.shape[-1] == 2 else 1)
+
+
+def log_loss(block: Block, rows: Rows) -> Array:
+    tiny = np.finfo(float).eps
+    return -np.log(np.clip(_of_truth(_proba(block, rows), rows), tiny, 1 - tiny))
+
+
+def misranked(block: Block, rows: Rows) -> Array:
+    """1 - AUC, shared out by each row's influence on it (DeLong's placement values)."""
+    has_margin = block.offers("decision_function")
+    score = block.decision() if has_margin else _proba(block, rows)[..., 1]
+    positive = rows.target == 1
+    if positive.all() or not positive.any():
+        return np.full(score.shape, np.nan)
+    beaten = rankdata(score, axis=1)  # becomes the number of the other class that rank lower
+    for side in (positive, ~positive):
+        beaten[:, side] -= rankdata(score[:, side], axis=1)
+    share = np.where(positive, 1 - beaten / (~positive).sum(), beaten / positive.sum())
+    mean = share[:, positive].mean(axis=1, keepdims=True)
+    return mean + (share - mean) / np.where(positive, positive.mean(), 1 - positive.mean())
+
+
+def choose_loss(model: Any, data: Data, scoring: Any) -> Loss:
+    if scoring is None:
+        if data.classes is None:
+            return Loss("squared error", squared)
+        if hasattr(model, "predict_proba"):
+            return Loss("Brier score", brier)
+        return Loss("error rate", wrong)
+    if isinstance(scoring, str):
+        if scoring not in get_scorer_names():
+            raise unknown_name("metric", scoring, get_scorer_names())
+        if loss := _with_row_losses(scoring, data):
+            return loss
+        name = scoring.removeprefix("neg_").replace("_", " ")
+        negated = scoring.startswith("neg_")
+        return Loss(name if negated else f"1 - {name}", Scored(get_scorer(scoring), 1 - negated))
+    if not callable(scoring):
+        raise InputError(f"scoring={scoring!r} is not one metric. Pass a name or a scorer.")
+    return Loss("loss", _custom(model, data, scoring))
+
+
+def _with_row_losses(scoring: str, data: Data) -> Loss | None:
+    if data.classes is None:
+        centre = np.average(data.target, axis=0, weights=data.weights)
+        variance = np.average((data.target - centre) ** 2, axis=0, weights=data.weights)
+        return {
+            "neg_mean_squared_error": Loss("squared error", squared),
+            "neg_root_mean_squared_error": Loss("RMSE", squared, 0.5) if data.y.ndim == 1 else None,
+            "neg_mean_absolute_error": Loss("absolute error", absolute),
+            "r2": Loss("1 - R²", partial(unexplained, np.where(variance > 0, variance, 1))),
+        }.get(scoring)
+    mass = np.bincount(data.target, data.weights, len(data.classes))
+    balance = mass.sum() / np.count_nonzero(mass) / np.where(mass > 0, mass, 1)
+    rankable = len(data.classes) == 2 and data.weights is None
+    return {
+        "accuracy": Loss("error rate", wrong),
+        "balanced_accuracy": Loss("balanced error rate", partial(balanced_wrong, balance)),
+        "neg_brier_score": Loss("Brier score", brier),
+        "neg_log_loss": Loss("log loss", log_loss),
+        "roc_auc": Loss("1 - AUC", misranked) if rankable else None,
+    }.get(scoring)
+
+
+def _custom(model: Any, data: Data, scorer: Scorer) -> Scored:
+    """Find the best score that `scorer` can give, by handing it the truth as a prediction."""
+    rows = data.rows()
+    if data.classes is None:
+        truth: Block = Values(data.target[None])
+    else:
+        margin = np.where(data.target[:, None] == np.arange(len(data.classes)), 40.0, -40.0)
+        margin = margin[:, 1] if len(data.classes) == 2 else margin
+        truth = Margins(margin[None], np.arange(len(data.classes)))
+    try:
+        return Scored(scorer, round(float(score_with(scorer, truth, rows, True)[0]), 12))
+    except (AttributeError, LookupError, TypeError):
+        pass  # it looks inside the model, so only a real fit shows whether it counts up to 0 or 1
+    try:
+        score = scorer(fit_fresh(model, rows), rows.fresh_X(), rows.y)
+    except Exception as error:
+        raise InputError(f"scoring failed when called as scoring(model, X, y): {error}") from error
+    if score > 1:
+        raise InputError("scoring gave more than 1. Scale it so that its best value is 0 or 1.")
+    return Scored(scorer, float(score > 0), needs_model=True)
+
+
+def _proba(block: Block, rows: Rows) -> Array:
+    assert rows.data.classes is not None
+    return block.proba_of_all(len(rows.data.classes))
+
+
+def _of_truth(proba: Array, rows: Rows) -> Array:
+    return proba[:, np.arange(len(rows)), rows.target]
+
+
+def _over_targets(losses: Array) -> Array:
+    return losses if losses.ndim == 2 else losses.mean(axis=2)

@@ -1,0 +1,91 @@
+"""Any model as a list of steps, and the one way that goodfit fits one."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from goodfit.core.data import Rows
+from goodfit.core.errors import InputError
+from goodfit.core.splits import draw_splits
+
+Setting = Mapping[str, Any]
+
+
+def steps_of(model: Any) -> list[tuple[str, Any]]:
+    """Each step that does something, with the prefix of its parameters, such as "ridge__"."""
+    if not isinstance(model, Pipeline):
+        return [("", model)]
+    return [
+        (f"{name}__{prefix}", inner)
+        for name, step in model.steps
+        if step is not None and not isinstance(step, str)
+        for prefix, inner in steps_of(step)
+    ]
+
+
+def final_step(model: Any) -> Any:
+    return steps_of(model)[-1][1]
+
+
+def within(prefix: str, setting: Setting) -> dict[str, Any]:
+    """The part of `setting` that concerns one step, in that step's own names."""
+    return {key[len(prefix) :]: value for key, value in setting.items() if key.startswith(prefix)}
+
+
+def configured(model: Any, setting: Setting) -> Any:
+    """An unfitted copy of `model` with `setting` applied."""
+    copy = clone(model)
+    return copy.set_params(**clone(dict(setting), safe=False)) if setting else copy
+
+
+def unseeded(model: Any) -> list[str]:
+    """The names of the random states in `model` that are left to chance."""
+    return [
+        name
+        for name, value in model.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+
+
+def seeded(model: Any, seed: int) -> Any:
+    return configured(model, dict.fromkeys(unseeded(model), seed))
+
+
+def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
+    """A copy of `model` fitted on a copy of `rows`. Weights go to its final step, if it can."""
+    copy = configured(model, setting or {})
+    prefix, final = steps_of(copy)[-1]
+    extra = {}
+    if rows.weights is not None and takes_weights(final):
+        extra[f"{prefix}sample_weight"] = rows.weights.copy()
+    searches = rows.data.groups is not None and hasattr(final, "cv")
+    if searches:
+        own_cv, final.cv = final.cv, _by_group(final.cv, rows)
+    with config_context(enable_metadata_routing=False):
+        copy.fit(rows.fresh_X(), rows.y, **extra)
+    if searches:
+        final.cv = own_cv
+    return copy
+
+
+def _by_group(cv: Any, rows: Rows) -> Any:
+    """The splits for a search inside the model, which must keep the groups apart as well."""
+    if not (cv is None or isinstance(cv, int) or hasattr(cv, "get_n_splits")):
+        return cv
+    data = rows.data.subset(rows.index)
+    with suppress(InputError):
+        return list(draw_splits(data, cv or 5, seed=0))
+    return list(draw_splits(data, 5, seed=0))
+
+
+def takes_weights(estimator: Any) -> bool:
+    if has_fit_parameter(estimator, "sample_weight"):
+        return True
+    # Wrappers such as searches hand their keyword arguments on to the model inside.
+    inner = getattr(estimator, "estimator", None) or getattr(estimator, "regressor", None)
+    return inner is not None and has_fit_parameter(inner, "sample_weight")

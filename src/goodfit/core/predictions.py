@@ -1,0 +1,136 @@
+"""What several settings predict for the same rows. The first axis is always the setting."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from goodfit.core.data import Array, Rows
+
+
+class Block(ABC):
+    """Each kind of output is worked out only if a metric asks for it."""
+
+    seen: Array  # for a classifier, the numbers of the classes that it was fitted on
+
+    @abstractmethod
+    def predict(self) -> Array:
+        """Predicted values, or class numbers: (settings, rows[, targets])."""
+
+    def proba(self) -> Array:
+        """(settings, rows, classes seen)."""
+        raise AttributeError("This model gives no probabilities.")
+
+    def decision(self) -> Array:
+        """As `decision_function` gives it: (settings, rows[, classes seen])."""
+        raise AttributeError("This model has no decision function.")
+
+    def offers(self, method: str) -> bool:
+        """Whether the estimator behind the block has this scikit-learn method."""
+        return method == "predict"
+
+    def proba_of_all(self, classes: int) -> Array:
+        """Probabilities with a column for every class, seen or not."""
+        proba = self.proba()
+        if proba.shape[-1] == classes:
+            return proba
+        aligned = np.zeros((*proba.shape[:2], classes))
+        aligned[..., self.seen] = proba
+        return aligned
+
+    def squared_error(self, rows: Rows, weighted: bool) -> Array:
+        """The mean squared error: (settings, targets)."""
+        residual = self.predict() - rows.target
+        residual = residual.reshape(len(residual), len(rows), -1)
+        if not weighted or rows.weights is None:
+            return np.einsum("srt,srt->st", residual, residual) / len(rows)
+        return np.einsum("srt,srt,r->st", residual, residual, rows.weights) / rows.weights.sum()
+
+
+@dataclass
+class Values(Block):
+    values: Array
+
+    def predict(self) -> Array:
+        return self.values
+
+
+@dataclass
+class Probabilities(Block):
+    values: Array
+    seen: Array
+
+    def predict(self) -> Array:
+        return self.seen[self.values.argmax(axis=-1)]
+
+    def proba(self) -> Array:
+        return self.values
+
+    def offers(self, method: str) -> bool:
+        return method != "decision_function"
+
+
+@dataclass
+class Margins(Block):
+    """Scores whose sign or maximum picks the class. If `logistic`, they are log-odds."""
+
+    values: Array
+    seen: Array
+    logistic: bool = True
+
+    def predict(self) -> Array:
+        binary = self.values.ndim == 2
+        return self.seen[(self.values > 0).view(np.int8) if binary else self.values.argmax(axis=-1)]
+
+    def proba(self) -> Array:
+        if not self.logistic:
+            return super().proba()
+        if self.values.ndim == 3:
+            return softmax(self.values, axis=-1)
+        positive = expit(self.values)
+        return np.stack([1 - positive, positive], axis=-1)
+
+    def decision(self) -> Array:
+        return self.values
+
+    def offers(self, method: str) -> bool:
+        return self.logistic or method != "predict_proba"
+
+
+class Live(Block):
+    """One really fitted estimator, asked about some rows."""
+
+    def __init__(self, estimator: Any, rows: Rows) -> None:
+        self.estimator = estimator
+        self.rows = rows
+        if rows.data.classes is not None:
+            self.seen = self._numbers(estimator.classes_)
+
+    @cached_property
+    def _predicted(self) -> Array:
+        said = np.asarray(self.estimator.predict(self.rows.fresh_X()))
+        said = said.reshape(self.rows.target.shape)
+        return (said.astype(float) if self.rows.data.classes is None else self._numbers(said))[None]
+
+    @cached_property
+    def _proba(self) -> Array:
+        return np.asarray(self.estimator.predict_proba(self.rows.fresh_X()), float)[None]
+
+    def predict(self) -> Array:
+        return self._predicted
+
+    def proba(self) -> Array:
+        return self._proba
+
+    def decision(self) -> Array:
+        return np.asarray(self.estimator.decision_function(self.rows.fresh_X()), float)[None]
+
+    def offers(self, method: str) -> bool:
+        return hasattr(self.estimator, method)
+
+    def _numbers(self, labels: Any) -> Array:
+        assert self.rows.data.classes is not None
+        return np.searchsorted(self.rows.data.classes, np.asarray(labels))
