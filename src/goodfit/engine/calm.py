@@ -1,0 +1,79 @@
+"""Process-wide settings that fits need, safe to enter from several threads at once."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import lru_cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+class _Shared:
+    """A context that the first thread in enters and the last one out leaves."""
+
+    def __init__(self, context: Callable[[], AbstractContextManager[Any]]) -> None:
+        self.context = context
+        self.lock = threading.Lock()
+        self.users = 0
+        self.stack = ExitStack()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.stack.enter_context(self.context())
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.stack.close()
+
+
+_listening = threading.local()
+
+
+@contextmanager
+def _diverted_warnings() -> Iterator[None]:
+    show = warnings.showwarning
+
+    def divert(message: Any, category: type[Warning], *rest: Any) -> None:
+        if (heard := getattr(_listening, "heard", None)) is None:
+            show(message, category, *rest)
+        else:
+            heard.add(category)
+
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = divert  # type: ignore[assignment]
+        yield
+
+
+@lru_cache(maxsize=1)
+def _pools(_modules_loaded: int) -> ThreadpoolController:
+    """Finding the thread pools is slow, and only an import can add one."""
+    return ThreadpoolController()
+
+
+_DIVERSION = _Shared(_diverted_warnings)
+_ONE_BLAS_THREAD = _Shared(lambda: _pools(len(sys.modules)).limit(limits=1, user_api="blas"))
+
+
+@contextmanager
+def quiet() -> Iterator[set[type[Warning]]]:
+    """Swallow this thread's warnings, which would come once per fit, and yield their kinds."""
+    outer, _listening.heard = getattr(_listening, "heard", None), set()
+    try:
+        with _DIVERSION:
+            yield _listening.heard
+    finally:
+        _listening.heard = outer
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Workers never oversubscribe the cores, and sums round alike for any number of them."""
+    with _ONE_BLAS_THREAD, _pools(len(sys.modules)).limit(limits=1, user_api="openmp"):
+        yield

@@ -1,0 +1,160 @@
+"""Turn a list of settings into as few jobs as the paths allow."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from goodfit.core.pipelines import Setting, configured, steps_of, within
+from goodfit.families.base import Path
+from goodfit.families.registry import all_paths
+
+
+@dataclass(frozen=True)
+class Step:
+    """A pipeline step and the changes to make to a copy of it."""
+
+    template: Any
+    changes: Setting
+    key: Hashable  # equal for steps that would fit alike, so that they are fitted once
+
+
+@dataclass(frozen=True)
+class Job:
+    """Settings that one path serves together, or one setting to refit."""
+
+    early: tuple[Step, ...]  # fitted once per split, whatever follows them
+    late: tuple[Step, ...]  # what the path stands in for, or the model to refit
+    positions: tuple[int, ...]
+    path: type[Path] | None = None
+    settings: tuple[Setting, ...] = ({},)  # along the path, in the late steps' own names
+    reason: str = ""  # why there is no path
+
+
+@dataclass(frozen=True)
+class Rules:
+    exact: bool = True  # only paths that give the estimator's own numbers
+    whole: bool = False  # fit each model in one piece, for a scorer that looks inside it
+    one_thread: bool = False  # hold each fit to one thread, so that results repeat exactly
+    refit: frozenset[int] = frozenset()  # the positions of settings that no path may stand in for
+
+
+def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) -> list[Job]:
+    """Jobs that cover `settings`, whose positions are counted from `first`."""
+    numbered = list(enumerate(settings, first))
+    if rules.whole or not _separable(model):
+        reason = "the scorer or the pipeline needs each model in one piece"
+        return [
+            Job((), (Step(model, each, None),), (position,), reason=reason)
+            for position, each in numbered
+        ]
+    prefixes = tuple(prefix for prefix, _ in steps_of(model))
+    # A setting may swap a whole step, and only then is it known which paths apply.
+    variants = defaultdict(list)
+    for position, setting in numbered:
+        swaps = {name: value for name, value in setting.items() if not name.startswith(prefixes)}
+        variants[_key(swaps)].append((position, setting, swaps))
+    jobs = []
+    for members in variants.values():
+        swaps = members[0][2]
+        variant = configured(model, swaps) if swaps else model
+        rest = [
+            (position, {name: value for name, value in setting.items() if name not in swaps})
+            for position, setting, _ in members
+        ]
+        jobs += _cheapest(steps_of(variant), rest, rules)
+    return jobs
+
+
+def _cheapest(
+    steps: list[tuple[str, Any]], numbered: list[tuple[int, Any]], rules: Rules
+) -> list[Job]:
+    """The plan with the fewest fits, among those of every path that applies."""
+    estimators = [step for _, step in steps]
+    plans = [
+        list(_along(path, covered, steps, numbered, rules))
+        for path in all_paths()
+        if (covered := path.covers(estimators))
+    ]
+    if plans:
+        return min(plans, key=lambda jobs: (len(jobs), sum(job.path is None for job in jobs)))
+    reason = f"{type(estimators[-1]).__name__} has no fast path"
+    return [_refit(steps, position, setting, reason) for position, setting in numbered]
+
+
+def _along(
+    path: type[Path],
+    covered: int,
+    steps: list[tuple[str, Any]],
+    numbered: list[tuple[int, Any]],
+    rules: Rules,
+) -> Iterator[Job]:
+    owner = dict.fromkeys(path.varies, steps[-1][0])
+    for prefix, step in steps[-covered:-1]:
+        owner |= {name: prefix for name in path.varies if hasattr(step, name)}
+    varied = {prefix + name: name for name, prefix in owner.items()}
+    groups = defaultdict(list)
+    for position, setting in numbered:
+        fixed = {name: value for name, value in setting.items() if name not in varied}
+        groups[_key(fixed)].append((position, setting, fixed))
+    for members in groups.values():
+        bound = _bind(steps, members[0][2])
+        late = [configured(step.template, step.changes) for step in bound[-covered:]]
+        params = {name: value for step in late for name, value in step.get_params(False).items()}
+        served = []
+        for position, setting, _ in members:
+            own = {name: setting.get(full, params.get(name)) for full, name in varied.items()}
+            if position in rules.refit:
+                reason: str | None = "a real fit was asked for"
+            elif path.covers(late) != covered:
+                reason = "the earlier steps are set in a way that the path lacks"
+            else:
+                reason = _objection(path, params | own, rules)
+            if reason:
+                yield _refit(steps, position, setting, reason)
+            else:
+                served.append((position, setting, own))
+        if len(served) > 1 or (served and path.shares_rows and not path.iterative):
+            positions, _, along = zip(*served, strict=True)
+            yield Job(bound[:-covered], bound[-covered:], positions, path, along)
+        elif served:
+            reason = f"only {' and '.join(path.varies)} can follow a path"
+            yield _refit(steps, *served[0][:2], reason)
+
+
+def _objection(path: type[Path], params: Setting, rules: Rules) -> str | None:
+    try:
+        return path.objection(params, rules.exact)
+    except (TypeError, ValueError):
+        return "a parameter has an unexpected type"
+
+
+def _refit(steps: list[tuple[str, Any]], position: int, setting: Setting, reason: str) -> Job:
+    bound = _bind(steps, setting)
+    return Job(bound[:-1], bound[-1:], (position,), reason=reason)
+
+
+def _bind(steps: list[tuple[str, Any]], setting: Setting) -> tuple[Step, ...]:
+    changes = [within(prefix, setting) for prefix, _ in steps]
+    return tuple(
+        Step(step, own, (id(step), _key(own)))
+        for (_, step), own in zip(steps, changes, strict=True)
+    )
+
+
+def _key(setting: Setting) -> Hashable:
+    """Plain values compare by value and type (1 is not 1.0 to a forest); others by identity."""
+    return frozenset(
+        (name, type(value), value if isinstance(value, Number | str | None) else id(value))
+        for name, value in setting.items()
+    )
+
+
+def _separable(model: Any) -> bool:
+    """A subclass of Pipeline, such as one that resamples, may not run its steps one by one."""
+    if not isinstance(model, Pipeline):
+        return True
+    return type(model) is Pipeline and all(_separable(step) for _, step in model.steps)

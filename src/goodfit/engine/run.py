@@ -1,0 +1,85 @@
+"""The engine's one entry: these settings of these models, on these splits."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from goodfit.core.pipelines import Setting
+from goodfit.core.splits import Split, Splits
+from goodfit.engine.plan import Job, Rules, plan
+from goodfit.engine.sweep import Sweep
+from goodfit.engine.task import Reducer, Task
+from goodfit.engine.workers import Workers
+
+
+class Grid(NamedTuple):
+    model: Any
+    settings: Sequence[Setting] = ({},)
+
+
+def plan_all(grids: Sequence[Grid], rules: Rules) -> list[Job]:
+    """Jobs for the settings of all `grids`, which are numbered through in order."""
+    firsts = np.cumsum([0, *(len(grid.settings) for grid in grids)]).tolist()
+    return [
+        job
+        for (model, settings), first in zip(grids, firsts, strict=False)
+        for job in plan(model, settings, rules, first)
+    ]
+
+
+def run(
+    jobs: Sequence[Job],
+    splits: Sequence[Split],
+    reducer: Reducer,
+    workers: Workers,
+    rules: Rules,
+    batches: Sequence[Sequence[int]] | None = None,
+    deadline: float = np.inf,
+    progress: Callable[[int, int], None] | None = None,
+) -> Sweep:
+    """Run planned jobs. The splits in each of `batches` share work; by default, each round's."""
+    sweep = Sweep(sum(len(job.positions) for job in jobs), len(splits))
+    for job in jobs:
+        sweep.reasons[job.positions[0]] = job.reason
+    tasks = [
+        Task(bundle, {number: splits[number] for number in numbers}, reducer, rules, deadline)
+        for bundle, numbers in _bundles(jobs, splits, batches, workers.count)
+    ]
+    for done, outcomes in enumerate(workers.run(tasks), 1):
+        for outcome in outcomes:
+            sweep.add(outcome)
+        if progress:
+            progress(done, len(tasks))
+    return sweep
+
+
+def _bundles(
+    jobs: Sequence[Job],
+    splits: Sequence[Split],
+    batches: Sequence[Sequence[int]] | None,
+    workers: int,
+) -> Iterator[tuple[list[Job], Sequence[int]]]:
+    """Which jobs and splits go into one task: those that can share work."""
+    by_first_step = defaultdict(list)
+    for job in jobs:
+        if job.path and job.path.shares_rows and not job.early:
+            for batch in batches or Splits(splits).rounds():
+                yield [job], batch
+        else:
+            by_first_step[job.early[0].key if job.early else None].append(job)
+    # With few splits, a bundle is cut up so that no worker sits idle.
+    pieces = 1 if workers == 1 else -(-2 * workers // len(splits))
+    for bundle in by_first_step.values():
+        bundle = _by_early_steps(bundle)
+        for piece in range(min(pieces, len(bundle))):
+            for number in range(len(splits)):
+                yield bundle[piece::pieces], [number]
+
+
+def _by_early_steps(jobs: list[Job]) -> list[Job]:
+    """In their first order, but with jobs that begin alike next to each other."""
+    order: dict[Any, int] = {}
+    keys = [[order.setdefault(step.key, len(order)) for step in job.early] for job in jobs]
+    return [jobs[place] for place in sorted(range(len(jobs)), key=keys.__getitem__)]

@@ -1,0 +1,58 @@
+"""What a run of the engine gives: outputs and a status for each setting on each split."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from goodfit.core.data import Array
+from goodfit.engine.task import Outcome
+
+
+class Status(IntEnum):
+    SKIPPED = 0  # time ran out first
+    FAILED = 1
+    UNCONVERGED = 2
+    DONE = 3
+
+
+class Sweep:
+    """Arrays are (settings, splits) unless said otherwise. What is missing is NaN."""
+
+    def __init__(self, settings: int, splits: int) -> None:
+        self.outputs: list[dict[str, Array]] = [{} for _ in range(splits)]  # (settings, ...)
+        self.status = np.full((settings, splits), Status.SKIPPED)
+        self.errors: dict[tuple[int, int], str] = {}
+        self.reasons = [""] * settings  # why a setting was refitted; empty if a path served it
+        self.refitted = np.zeros((settings, splits), bool)
+        self.fit_seconds = np.zeros((settings, splits))
+        self.score_seconds = np.zeros((settings, splits))
+
+    def add(self, outcome: Outcome) -> None:
+        split, found = outcome.split, self.outputs[outcome.split]
+        for positions, outputs in outcome.outputs:
+            self.status[positions, split] = Status.DONE
+            for name, values in outputs.items():
+                if name not in found:
+                    shape = (len(self.status), *values.shape[1:])
+                    found[name] = np.full(shape, np.nan, values.dtype)
+                found[name][positions] = values
+        self.status[list(outcome.unconverged), split] = Status.UNCONVERGED
+        for position, error in outcome.errors.items():
+            self.status[position, split] = Status.FAILED
+            self.errors[position, split] = error
+        for position in outcome.refitted:
+            self.refitted[position, split] = True
+            reason = outcome.declined or "the path could not match the estimator at this setting"
+            self.reasons[position] = self.reasons[position] or reason
+        shared = list(outcome.positions)
+        self.fit_seconds[shared, split] = outcome.fit_seconds / len(shared)
+        self.score_seconds[shared, split] = outcome.score_seconds / len(shared)
+
+    def table(self, name: str) -> Array:
+        """An output that holds one number for each setting and split."""
+        missing = np.full(len(self.status), np.nan)
+        return np.column_stack([found.get(name, missing) for found in self.outputs])
+
+    def first_error(self, setting: int) -> str:
+        splits = range(self.status.shape[1])
+        return next((self.errors[setting, j] for j in splits if (setting, j) in self.errors), "")

@@ -1,0 +1,81 @@
+"""Runs tasks here or on joblib's workers, whichever is sooner done."""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from pickle import PicklingError
+from typing import Self
+
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+
+from goodfit.core.data import Data
+from goodfit.core.errors import InputError
+from goodfit.engine.task import Outcome, Task
+from goodfit.families.base import is_count
+
+START_UP_SECONDS = 2.0  # about what new workers spend on imports
+LARGE_TABLE = 500_000  # cells, from which workers always pay
+
+
+class Workers:
+    """Holds the workers for one table, over as many runs as a study needs."""
+
+    # Workers start once this process has spent as long alone as starting them takes. They
+    # outlive the call, so later studies find them ready.
+    _seconds_alone = 0.0
+
+    def __init__(self, data: Data, n_jobs: int | None, eager: bool = False) -> None:
+        if n_jobs is not None and not (is_count(n_jobs) or is_count(-n_jobs)):
+            raise InputError(f"n_jobs={n_jobs!r} is not a number of workers. Use 1 or more, or -1.")
+        self.data = data
+        self.n_jobs = n_jobs
+        self.count: int = effective_n_jobs(n_jobs)
+        self.eager = eager or len(data) * len(data.columns) > LARGE_TABLE
+        self._stack = ExitStack()
+        self._parallel: Parallel | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+        self._parallel = None
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
+        """Each task's outcomes, in no set order."""
+        waiting = dict(enumerate(tasks))
+        while waiting:
+            worthwhile = self.eager or Workers._seconds_alone > START_UP_SECONDS
+            if self.count > 1 and len(waiting) > 1 and worthwhile:
+                yield from self._share_out(waiting)
+                continue
+            started = time.perf_counter()
+            outcomes = waiting.pop(next(iter(waiting))).run(self.data)
+            Workers._seconds_alone += time.perf_counter() - started
+            yield outcomes
+
+    def _share_out(self, waiting: dict[int, Task]) -> Iterator[list[Outcome]]:
+        calls = [delayed(_numbered)(number, task, self.data) for number, task in waiting.items()]
+        try:
+            for number, outcomes in self._pool()(calls):
+                del waiting[number]
+                yield outcomes
+        except (BrokenProcessPool, PicklingError) as error:
+            if type(error).__name__ == "TerminatedWorkerError":
+                raise InputError(
+                    "A worker died while fitting: the model crashed, or memory ran out. "
+                    "Try n_jobs=1, or fewer rows."
+                ) from error
+            self.count = 1  # the model cannot travel to another process, so it stays here
+
+    def _pool(self) -> Parallel:
+        if self._parallel is None:
+            pool = Parallel(self.n_jobs, return_as="generator_unordered")
+            self._parallel = self._stack.enter_context(pool)
+        return self._parallel
+
+
+def _numbered(number: int, task: Task, data: Data) -> tuple[int, list[Outcome]]:
+    return number, task.run(data)

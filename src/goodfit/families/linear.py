@@ -1,0 +1,199 @@
+"""What the linear paths share: their predictor, and a problem posed by its cross-products."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.preprocessing import StandardScaler
+
+from goodfit.core.data import Array, Data, Inputs, Rows, dense
+from goodfit.core.pipelines import Setting
+from goodfit.core.predictions import Block, Margins
+from goodfit.families.base import Blocks, Declined, Path, in_blocks
+from goodfit.families.blocks import Summaries
+from goodfit.families.moments import Moments, moments_of
+
+WIDEST_GRAM = 3_000
+
+
+@dataclass
+class Linear:
+    """The predictor of every linear path. A setting that was not solved has NaN weights."""
+
+    coef: Array  # (settings, inputs, outputs), for the inputs as the path received them
+    intercept: Array  # (settings, outputs)
+    scale: Array | float = 1.0  # what a scaler inside the path divided the inputs by
+    seen: Array | None = None  # the classes, for a classifier
+    logistic: bool = False
+    moments: Callable[[Rows], Moments | None] | None = None
+    features: Callable[[Rows], Inputs] | None = None  # if not the rows' own inputs
+
+    def __call__(self, rows: Rows) -> Blocks:
+        solved = np.flatnonzero(np.isfinite(self.intercept).all(axis=1))
+        for positions in in_blocks(solved, len(rows) * self.coef.shape[2]):
+            if self.seen is None:
+                yield positions, _Regression(self, positions, rows)
+            else:
+                margins = self.outputs(positions, rows)
+                margins = margins[..., 0] if margins.shape[2] == 1 else margins
+                yield positions, Margins(margins, self.seen, self.logistic)
+
+    def outputs(self, positions: Array, rows: Rows) -> Array:
+        X = self.features(rows) if self.features else rows.matrix
+        weights = self.coef[positions].transpose(0, 2, 1).reshape(-1, X.shape[1])
+        product = (X @ weights.T).T if sparse.issparse(X) else weights @ X.T
+        product = product.reshape(len(positions), -1, len(rows))
+        product += self.intercept[positions, :, None]
+        return product.transpose(0, 2, 1)
+
+
+class _Regression(Block):
+    def __init__(self, fit: Linear, positions: Array, rows: Rows) -> None:
+        self.fit, self.positions, self.rows = fit, positions, rows
+
+    @cached_property
+    def _values(self) -> Array:
+        return self.fit.outputs(self.positions, self.rows).reshape(-1, *self.rows.target.shape)
+
+    def predict(self) -> Array:
+        return self._values
+
+    def squared_error(self, rows: Rows, weighted: bool) -> Array:
+        """From the cross-products, unless the fit is so close that they would cancel."""
+        moments = None
+        if self.fit.moments and (weighted or rows.weights is None):
+            moments = self.fit.moments(rows)
+        if moments is None:
+            return super().squared_error(rows, weighted)
+        coef, intercept = self.fit.coef[self.positions], self.fit.intercept[self.positions]
+        settings, _, targets = coef.shape
+        minus_target = np.broadcast_to(-np.eye(targets), (settings, targets, targets))
+        residual = np.concatenate([coef.transpose(0, 2, 1), minus_target], axis=2)
+        residual = residual.reshape(settings * targets, -1)
+        spread = ((residual @ moments.scatter) * residual).sum(axis=1)
+        terms = (np.abs(residual) @ np.sqrt(moments.scatter.diagonal())) ** 2
+        if (spread < 1e-6 * terms).any():
+            return super().squared_error(rows, weighted)
+        offset = (residual @ moments.mean).reshape(settings, targets) + intercept
+        return spread.reshape(settings, targets) / moments.mass + offset**2
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How a fit shifts and scales its inputs, and shifts its targets, before it solves."""
+
+    shift: Array
+    scale: Array
+    target_shift: Array
+
+    def restore(self, solved: Array, **extras: Any) -> Linear:
+        """The predictor for weights that were solved inside this frame."""
+        coef = solved / self.scale[:, None]
+        return Linear(coef, self.target_shift - self.shift @ coef, self.scale, **extras)
+
+
+class SquaredErrorPath(Path):
+    """A path that solves from cross-products. A StandardScaler in front folds into them."""
+
+    shares_rows = True
+
+    def __init__(self, steps: Sequence[Any], settings: Sequence[Setting], exact: bool) -> None:
+        super().__init__(steps, settings, exact)
+        self.scaled = len(steps) == 2
+        self.products = Summaries(self._products, Moments.merge)
+        self.spreads = Summaries(self._spreads, Moments.merge)
+
+    @classmethod
+    def covers(cls, steps: Sequence[Any]) -> int:
+        if type(steps[-1]) not in cls.types:
+            return 0
+        scaler = steps[-2] if len(steps) > 1 and type(steps[-2]) is StandardScaler else None
+        folds_in = scaler and scaler.with_mean is scaler.with_std is steps[-1].fit_intercept is True
+        return 2 if folds_in else 1
+
+    def prepare(self, data: Data, trains: Sequence[Array]) -> None:
+        width = data.matrix.shape[1]
+        if width <= min(WIDEST_GRAM, max(map(len, trains))):
+            self.products.prepare(data, trains, width**2)
+            if self.scaled and data.weights is not None:
+                self.spreads.prepare(data, trains, width)
+
+    def is_wide(self, train: Rows) -> bool:
+        inputs = train.data.matrix if train.transformed is None else train.matrix
+        if self.scaled and sparse.issparse(inputs):
+            raise Declined("a sparse matrix cannot be centred")
+        if min(inputs.shape[1], len(train)) > WIDEST_GRAM:
+            raise Declined(f"both rows and columns exceed {WIDEST_GRAM:,}")
+        return bool(inputs.shape[1] > len(train))
+
+    def gram(self, train: Rows) -> tuple[Array, Frame]:
+        """The cross-products of [inputs, targets] as the estimator would see them."""
+        moments = self.products.of(train)
+        width = len(moments.mean) - self.targets(train).shape[1]
+        scale = np.ones(len(moments.mean))
+        if self.scaled:  # a pipeline's scaler gets no weights
+            plain = moments if train.weights is None else self.spreads.of(train)
+            scale[:width] = plain.scale()[:width]
+        centred = self.model.fit_intercept
+        shift = moments.mean * centred
+        gram = (moments.scatter if centred else moments.uncentred()) / np.outer(scale, scale)
+        return gram, Frame(shift[:width], scale[:width], shift[width:])
+
+    def design(self, train: Rows) -> tuple[Array, Array, Frame]:
+        """Inputs and targets as the estimator would see them, times the root of the weights."""
+        if len(train) * train.matrix.shape[1] > 50_000_000 and sparse.issparse(train.matrix):
+            raise Declined("the sparse matrix is too large to make dense")
+        X, targets = dense(train.matrix), self.targets(train)
+        scale = self._spreads(train).scale() if self.scaled else np.ones(X.shape[1])
+        shift, target_shift = (
+            np.average(part, axis=0, weights=train.weights) * self.model.fit_intercept
+            for part in (X, targets)
+        )
+        X, targets = X - shift, targets - target_shift
+        if self.scaled:
+            X /= scale
+        if train.weights is not None:
+            X *= np.sqrt(train.weights)[:, None]
+            targets *= np.sqrt(train.weights)[:, None]
+        return X, targets, Frame(shift, scale, target_shift)
+
+    def targets(self, rows: Rows) -> Array:
+        """One column per output. A classifier regresses on -1 and 1."""
+        if rows.data.classes is None:
+            return rows.target.reshape(len(rows), -1)
+        signs = np.where(rows.target[:, None] == np.arange(len(rows.data.classes)), 1.0, -1.0)
+        return signs[:, 1:] if signs.shape[1] == 2 else signs
+
+    def predictor(self, solved: Array, frame: Frame, train: Rows) -> Linear:
+        if not is_classifier(self.model):
+            return frame.restore(solved, moments=self.products.shared)
+        if len(train.seen) < len(np.asarray(train.data.classes)):
+            raise Declined("a class is missing from the training rows")
+        return frame.restore(solved, seen=train.seen)
+
+    def _products(self, rows: Rows) -> Moments:
+        return moments_of(rows, self.targets(rows), rows.weights, diagonal=False)
+
+    def _spreads(self, rows: Rows) -> Moments:
+        return moments_of(rows, np.empty((len(rows), 0)), None, diagonal=True)
+
+
+def column_variances(rows: Rows) -> Array:
+    X = rows.matrix
+    if sparse.issparse(X):
+        return np.maximum(X.power(2).mean(axis=0) - X.mean(axis=0) ** 2, 0)
+    return X.var(axis=0)
+
+
+def typical_variances(rows: Rows) -> tuple[float, float]:
+    """A low and a high variance among the columns that vary, which set a penalty's range."""
+    variances = column_variances(rows)
+    varying = variances[variances > 1e-24 * variances.max()]
+    if not len(varying):
+        return 1.0, 1.0
+    high = float(np.quantile(varying, 0.9))
+    return max(float(np.quantile(varying, 0.25)), 1e-8 * high), high

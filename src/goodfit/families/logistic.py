@@ -1,0 +1,238 @@
+"""Logistic regression: every C at once for an L2 penalty, and warm starts for an L1 penalty."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_class_weight
+
+from goodfit.core.data import Array, Rows, dense
+from goodfit.core.pipelines import Setting
+from goodfit.families.base import (
+    Axis,
+    Cure,
+    Declined,
+    Family,
+    Path,
+    Size,
+    in_blocks,
+    is_positive,
+    round_decades,
+)
+from goodfit.families.lasso import descend, square_root
+from goodfit.families.lbfgs import minimise
+from goodfit.families.linear import WIDEST_GRAM, Linear, typical_variances
+
+
+def probabilities(margins: Array) -> Array:
+    """From (settings, outputs, rows) margins, which it overwrites. One output is two classes."""
+    if margins.shape[1] == 1:
+        margins *= -1
+        with np.errstate(over="ignore"):
+            np.exp(margins, out=margins)
+        margins += 1
+        return np.reciprocal(margins, out=margins)
+    margins -= margins.max(axis=1, keepdims=True)
+    np.exp(margins, out=margins)
+    margins /= margins.sum(axis=1, keepdims=True)
+    return margins
+
+
+class LogisticPath(Path):
+    types = (LogisticRegression,)
+    varies = ("C",)
+    iterative = True
+
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        if not is_positive(params["C"]):
+            return "C is not a positive, finite number"
+        if params.get("penalty", "deprecated") != "deprecated":
+            return "the deprecated penalty argument is set; use l1_ratio"
+        l1_ratio, solver = params["l1_ratio"], params["solver"]
+        allowed = solver == "saga" or l1_ratio == 0 or (solver, l1_ratio) == ("liblinear", 1)
+        if l1_ratio is None or not 0 <= l1_ratio <= 1 or not allowed or params["dual"]:
+            return "the solver and the penalty are not a plain pair"
+        if params["max_iter"] < 100 or params["tol"] > 1e-4:
+            return "max_iter or tol stops the solver early on purpose"
+        return None
+
+    def fit(self, train: Rows) -> Linear:
+        model, seen, (rows, width) = self.model, train.seen, train.matrix.shape
+        if len(seen) < 2 or (len(seen) > 2 and model.solver == "liblinear"):
+            raise Declined("the solver cannot fit this many classes")
+        too_sparse = sparse.issparse(train.matrix) and rows * width > 20 * train.matrix.nnz + 1e6
+        if min(rows, width) > WIDEST_GRAM or too_sparse:
+            raise Declined("the table is too large to decompose")
+        X, weights = dense(train.matrix), self._weights(train)
+        truth = (train.target == seen[1 if len(seen) == 2 else 0 :, None]).astype(float)
+        # liblinear penalises the intercept, as the weight of one more column.
+        as_column = model.fit_intercept and model.solver == "liblinear"
+        free = model.fit_intercept and not as_column
+        if as_column:
+            X = np.column_stack([X, np.full(rows, float(model.intercept_scaling))])
+        share = weights / weights.sum()
+        shift = share @ X * free
+        penalties = 1 / (self.values("C") * weights.sum())
+        solve = self._l1 if model.l1_ratio else self._l2
+        coef, intercept = solve(X - shift, truth, share, penalties, free)
+        intercept -= shift @ coef
+        if as_column:
+            coef, intercept = coef[:, :-1], coef[:, -1] * model.intercept_scaling
+        return Linear(coef, intercept, seen=seen, logistic=True)
+
+    def _weights(self, train: Rows) -> Array:
+        weights = np.ones(len(train)) if train.weights is None else train.weights
+        if self.model.class_weight is None:
+            return weights
+        labels = np.asarray(train.data.classes)[train.seen]
+        by_class = compute_class_weight(
+            self.model.class_weight, classes=labels, y=train.y, sample_weight=weights
+        )
+        return weights * by_class[np.searchsorted(train.seen, train.target)]
+
+    def _l2(
+        self, X: Array, truth: Array, share: Array, penalties: Array, free: bool
+    ) -> tuple[Array, Array]:
+        """In principal axes the Hessian is nearly diagonal, and the penalty is unchanged."""
+        weighted = X * np.sqrt(share)[:, None]
+        if X.shape[1] <= len(X):
+            axes = linalg.eigh(weighted.T @ weighted, check_finite=False, driver="evd")[1]
+        else:
+            axes = linalg.svd(weighted, full_matrices=False, check_finite=False)[2].T
+        turned = np.empty((axes.shape[1] + 1, len(X)))
+        turned[:-1], turned[-1] = axes.T @ X.T, free
+        weighted = turned * share
+        spread = np.vecdot(weighted, turned)
+        penalised = np.append(np.ones(axes.shape[1]), not free)
+        pull, outputs = truth @ weighted.T, len(truth)
+        sample = slice(None, None, max(1, len(X) // 1000))
+
+        def slope(points: Array, problems: Array) -> tuple[Array, Array]:
+            coef = points.reshape(len(points), outputs, -1)
+            margins = points.reshape(-1, len(turned)) @ turned
+            proba = probabilities(margins.reshape(len(points), outputs, -1))
+            penalty = penalties[problems, None, None] * penalised
+            gradient = (margins @ weighted.T).reshape(coef.shape) - pull + penalty * coef
+            few = proba[..., sample]
+            curvature = (few * (1 - few)) @ share[sample] / (share[sample].sum() or 1)
+            if outputs > 1:  # one figure for all classes keeps their weights summing to zero
+                curvature = curvature.mean(axis=1, keepdims=True).repeat(outputs, axis=1)
+                curvature *= outputs / (outputs - 1)
+            diagonal = (curvature[..., None] + 1e-10) * spread + penalty
+            return gradient.reshape(points.shape), diagonal.reshape(points.shape)
+
+        tol, most_steps = (1e-14, 1000) if self.exact else (1e-7, 200)
+        solved = np.empty((len(penalties), outputs, len(turned)))
+        for part in in_blocks(np.arange(len(penalties)), truth.size):
+            start = np.zeros((len(part), outputs * len(turned)))
+            found = minimise(
+                lambda x, live, part=part: slope(x, part[live]), start, tol, most_steps
+            )  # type: ignore[misc]
+            solved[part] = found.reshape(len(part), outputs, -1)
+        return axes @ solved[..., :-1].transpose(0, 2, 1), solved[..., -1] * free
+
+    def _l1(
+        self, X: Array, truth: Array, share: Array, penalties: Array, free: bool
+    ) -> tuple[Array, Array]:
+        """Newton steps, each a weighted lasso, one class at a time and one C after another."""
+        outputs, tol = len(truth), 1e-13 if self.exact else 1e-5
+        solved = np.full((len(penalties), outputs, X.shape[1] + 1), np.nan)
+        current = np.zeros(solved.shape[1:])
+        for position in np.argsort(-penalties, kind="stable"):
+            for _ in range(200):
+                gain = sum(
+                    self._newton_step(X, truth, share, penalties[position], free, current, output)
+                    for output in range(outputs)
+                )
+                if not gain > tol:
+                    break
+            if not gain <= tol:
+                break  # weaker penalties are harder still, and are left to the estimator
+            solved[position] = current
+        return solved[..., :-1].transpose(0, 2, 1), solved[..., -1].copy()
+
+    def _newton_step(
+        self,
+        X: Array,
+        truth: Array,
+        share: Array,
+        penalty: float,
+        free: bool,
+        current: Array,
+        output: int,
+    ) -> float:
+        """Improve one class's row of `current`, and return about how much the loss fell."""
+        margins = current[:, :-1] @ X.T + current[:, -1:]
+        proba = probabilities(margins[None].copy())[0, output]
+        curvature = np.maximum(proba * (1 - proba), 1e-7)
+        weights = share * curvature
+        table = np.column_stack([X, margins[output] + (truth[output] - proba) / curvature])
+        mean = weights @ table / weights.sum() * free
+        table = (table - mean) * np.sqrt(weights)[:, None]
+        gram = table.T @ table if X.shape[1] <= len(X) else None
+        root = table if gram is None else square_root(gram)
+        coef = descend(
+            root[:, :-1],
+            root[:, -1],
+            np.array([penalty]),
+            self.model.l1_ratio,
+            1e-10 if self.exact else 1e-5,
+            None if gram is None else gram[:-1, :-1],
+            current[output, :-1],
+        )[0]
+        step = np.append(coef, mean[-1] - mean[:-1] @ coef) - current[output]
+        moved = X @ step[:-1] + step[-1]
+        gain = float(weights @ moved**2)
+        # Far from the optimum the quadratic model overshoots, so long steps are shortened.
+        current[output] += step / max(1, np.sqrt(gain / weights.sum()) / 2)
+        return gain
+
+
+def strengths(model: Any, rows: Rows) -> list[float]:
+    mass = len(rows) if rows.weights is None else rows.weights.sum()
+    low, high = typical_variances(rows)
+    if model.l1_ratio:
+        return round_decades(3 / mass / high**0.5, 10 / (mass * high) ** 0.5)
+    return round_decades(0.1 / mass / high, 3e4 / mass / low, 2)
+
+
+def cures(model: Any, rows: Rows) -> list[Cure]:
+    shared = {"class_weight": model.class_weight, "fit_intercept": model.fit_intercept}
+    if model.l1_ratio or getattr(model, "penalty", "deprecated") not in ("deprecated", "l2"):
+        return [
+            Cure("an L2 penalty", True, replacement=LogisticRegression(max_iter=2000, **shared))
+        ]
+    return [Cure("an L1 penalty", True, replacement=sparse_logistic().set_params(**shared))]
+
+
+def sparse_logistic() -> LogisticRegression:
+    return LogisticRegression(l1_ratio=1, solver="saga", max_iter=2000, random_state=0)
+
+
+def size(model: Any, rows: Rows) -> Size:
+    outputs, width = model.coef_.shape
+    each = width + model.fit_intercept
+    freedom = None
+    if model.l1_ratio == 1:
+        freedom = np.count_nonzero(model.coef_) + outputs * model.fit_intercept
+    elif outputs == 1 and len(rows) * width <= 20_000_000:
+        curvature = model.predict_proba(rows.X).prod(axis=1) + 1e-300
+        X = dense(rows.matrix)
+        X = X - np.average(X, axis=0, weights=curvature) * model.fit_intercept
+        spectrum = linalg.svdvals(X * np.sqrt(curvature)[:, None]) ** 2
+        freedom = (spectrum / (spectrum + 1 / model.C + 1e-12)).sum() + model.fit_intercept
+    return Size(outputs * each, freedom, each if outputs == 1 else None)
+
+
+FAMILY = Family(
+    "logistic regression",
+    (LogisticRegression,),
+    axes=(Axis("C", 1, strengths),),
+    paths=(LogisticPath,),
+    cures=cures,
+    size=size,
+    needs_scaling=True,
+    linear=True,
+)

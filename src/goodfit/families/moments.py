@@ -1,0 +1,68 @@
+"""Means and centred cross-products: all that a squared-error fit needs to know of its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from goodfit.core.data import Array, Rows, dense
+from goodfit.families.base import in_blocks
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of the columns [inputs, targets]."""
+
+    mass: float
+    mean: Array
+    scatter: Array  # the centred cross-products; only their diagonal, if one-dimensional
+
+    @staticmethod
+    def of(table: Array, weights: Array | None = None, diagonal: bool = False) -> "Moments":
+        """Overwrites `table`."""
+        weights_or_ones = np.ones(len(table)) if weights is None else weights
+        mass = float(weights_or_ones.sum())
+        mean = weights_or_ones @ table / (mass or 1)
+        table -= mean
+        if weights is not None:
+            table *= np.sqrt(weights)[:, None]
+        scatter = np.einsum("rc,rc->c", table, table) if diagonal else table.T @ table
+        return Moments(mass, mean, scatter)
+
+    @staticmethod
+    def merge(parts: Sequence["Moments"]) -> "Moments":
+        if len(parts) == 1:
+            return parts[0]
+        masses = np.array([part.mass for part in parts])
+        means = np.array([part.mean for part in parts])
+        between = Moments.of(means, masses, diagonal=parts[0].scatter.ndim == 1)
+        for part in parts:
+            np.add(between.scatter, part.scatter, out=between.scatter)
+        return between
+
+    def uncentred(self) -> Array:
+        return self.scatter + self.mass * np.outer(self.mean, self.mean)
+
+    def scale(self) -> Array:
+        """What StandardScaler divides by: 1 for a column that is constant up to rounding."""
+        variance = (self.scatter if self.scatter.ndim == 1 else self.scatter.diagonal()) / self.mass
+        rounding = self.mass * np.finfo(float).eps
+        constant = variance <= rounding * variance + (rounding * self.mean) ** 2
+        return np.where(constant, 1, np.sqrt(variance))
+
+
+def moments_of(rows: Rows, targets: Array, weights: Array | None, diagonal: bool) -> Moments:
+    """Read in slices, so that neither a long nor a sparse table is ever copied whole."""
+    source, index = (
+        (rows.data.matrix, rows.index)
+        if rows.transformed is None
+        else (rows.matrix, np.arange(len(rows)))
+    )
+    width = source.shape[1]
+    total: list[Moments] = []
+    for part in in_blocks(np.arange(len(rows)), min(width, 1000) * 8):
+        table = np.empty((len(part), width + targets.shape[1]))
+        table[:, :width], table[:, width:] = dense(source[index[part]]), targets[part]
+        total.append(Moments.of(table, None if weights is None else weights[part], diagonal))
+        total = [Moments.merge(total)]
+    return total[0]
