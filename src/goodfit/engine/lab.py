@@ -1,0 +1,207 @@
+"""A table, a loss and workers: everything that measuring a model takes."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from goodfit.core.data import Array, Data, Rows
+from goodfit.core.errors import InputError
+from goodfit.core.losses import Loss, Scored, choose_loss
+from goodfit.core.predictions import Block, Probabilities, Values
+from goodfit.core.splits import Split, Splits, draw_splits
+from goodfit.engine.plan import Job, Rules
+from goodfit.engine.run import Grid, plan_all, run
+from goodfit.engine.sweep import Sweep
+from goodfit.engine.task import Outputs
+from goodfit.engine.workers import Workers
+from goodfit.stats.held_out import HeldOut, Scale
+
+Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
+
+MOST_SCORED_ROWS = 20_000
+MOST_TRAINING_ROWS_SCORED = 3_000
+MOST_UNITS = 4_000
+
+
+@dataclass(frozen=True)
+class RowLosses:
+    """Keeps "loss" per held-out row, and on request "said" (predictions) and "train" (a mean)."""
+
+    loss: Loss
+    predictions: bool
+    train_for: frozenset[int]
+
+    def held_out(self, block: Block, rows: Rows) -> Outputs:
+        outputs = {"loss": self.loss.per_row(block, rows)}
+        if self.predictions:
+            outputs["said"] = said(block, rows.data)
+        return outputs
+
+    def training_rows(self, job: Job, split: Split) -> Array | None:
+        if self.train_for.isdisjoint(job.positions):
+            return None
+        return evenly(split.train, MOST_TRAINING_ROWS_SCORED)
+
+    def training(self, block: Block, rows: Rows) -> Outputs:
+        loss = self.loss.per_row
+        if isinstance(loss, Scored):
+            loss = replace(loss, chunks=None)
+        return {"train": np.average(loss(block, rows), axis=1, weights=rows.weights)}
+
+
+def said(block: Block, data: Data) -> Array:
+    """Values, or a probability for every class. A bare label counts as certain."""
+    if data.classes is None:
+        return block.predict()
+    if block.offers("predict_proba"):
+        return block.proba_of_all(len(data.classes)).astype(np.float32)
+    return (block.predict()[..., None] == np.arange(len(data.classes))).astype(np.float32)
+
+
+def as_block(predictions: Array, data: Data) -> Block:
+    """The reverse of `said`."""
+    if data.classes is None:
+        return Values(predictions)
+    return Probabilities(predictions.astype(float), np.arange(len(data.classes)))
+
+
+def evenly(index: Array, most: int) -> Array:
+    """At most `most` of `index`, in order. The pick is random, so no period in the rows tells."""
+    if len(index) <= most:
+        return index
+    return index[np.sort(np.random.default_rng(0).choice(len(index), most, replace=False))]
+
+
+class Lab:
+    """Use it as a context manager, which ends its hold on the workers."""
+
+    def __init__(
+        self, model: Any, data: Data, scoring: Any, n_jobs: int | None, random_state: Any
+    ) -> None:
+        self.data = data
+        self.loss = choose_loss(model, data, scoring)
+        self.seed = as_seed(random_state)
+        self.workers = Workers(data, n_jobs)
+        self.units = _units(data)
+        self.deadline = np.inf
+        self.progress: Progress | None = None
+
+    def __enter__(self) -> Self:
+        self.workers.__enter__()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.workers.__exit__(*details)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A stream of its own for each purpose, so that the order of work changes no draw."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+    def splits(self, cv: Any = None, repeats: int = 1) -> Splits:
+        """The splits for `cv`, holding out no more rows than a precise error needs."""
+        data = self.data
+        outputs = data.target.size // len(data) if data.classes is None else len(data.classes)
+        most = max(min(MOST_SCORED_ROWS, 10 * MOST_SCORED_ROWS // outputs), 2_000)
+        pooled = isinstance(self.loss.per_row, Scored)
+        drawn = draw_splits(data, cv or self._folds(), self.seed, 1 if pooled else repeats)
+        method = drawn.method
+        if cv is None and data.time is None and len(data) > most:
+            needed = max(-(-most * len(drawn.rounds()[0]) // len(data)), 2)
+            method = f"{needed} of the folds of {method}"
+            drawn = Splits(drawn[:needed])
+        each = -(-most // len(drawn.rounds()[0]))
+        splits = Splits([Split(train, evenly(test, each)) for train, test in drawn], method)
+        if isinstance(self.loss.per_row, Scored):
+            self.units = _chunks(data, splits, self.units)
+            self.loss = replace(self.loss, per_row=replace(self.loss.per_row, chunks=self.units))
+        return splits
+
+    def measure(
+        self,
+        grids: Sequence[Grid],
+        splits: Sequence[Split],
+        stage: str = "",
+        predictions: bool = False,
+        train_for: Collection[int] = (),
+        refit: Collection[int] = (),
+        batches: Sequence[Sequence[int]] | None = None,
+    ) -> Sweep:
+        """Row losses for every setting of `grids`, which are numbered through in order."""
+        whole = getattr(self.loss.per_row, "needs_model", False)
+        rules = Rules(exact=False, whole=whole, one_thread=True, refit=frozenset(refit))
+        reducer = RowLosses(self.loss, predictions, frozenset(train_for))
+        progress = partial(self.progress, stage) if self.progress else None
+        jobs = plan_all(grids, rules)
+        return run(jobs, splits, reducer, self.workers, rules, batches, self.deadline, progress)
+
+    def held_out(self, losses: Sequence[Array], splits: Sequence[Split]) -> HeldOut:
+        """Statistics for each split's (candidates, rows) losses."""
+        weights = self.data.weights
+        return HeldOut.of(
+            losses,
+            [self.units[test] for _, test in splits],
+            [np.ones(len(test)) if weights is None else weights[test] for _, test in splits],
+            float(np.mean([len(test) / len(train) for train, test in splits])),
+            self.scale,
+        )
+
+    def usable(self, sweep: Sweep, splits: Sequence[Split], setting: int) -> list[int]:
+        """The splits on which `setting` was fitted and scored."""
+        weights = self.data.weights
+        return [
+            number
+            for number, (outputs, (_, test)) in enumerate(zip(sweep.outputs, splits, strict=True))
+            if "loss" in outputs
+            and np.isfinite(outputs["loss"][setting]).all()
+            and (weights is None or weights[test].any())
+        ]
+
+    @property
+    def scale(self) -> Scale:
+        data = self.data
+        if data.classes is not None:
+            return Scale(self.loss.power, negligible=1e-4, one_miss=1.0)
+        size = {"squared error": 2, "RMSE": 2, "absolute error": 1}.get(self.loss.name, 0)
+        spread = float(np.mean(data.target.std(axis=0) ** size))
+        return Scale(self.loss.power, negligible=1e-10 * spread)
+
+    def _folds(self) -> int:
+        data = self.data
+        if data.time is not None:
+            return 5
+        if data.classes is None or self.loss.name in ("Brier score", "error rate", "log loss"):
+            return 10
+        # A metric that compares the classes needs each of them in every fold.
+        return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, 10))
+
+
+def as_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    raise InputError(f"random_state={random_state!r} is not a whole number from 0, or None.")
+
+
+def _units(data: Data) -> Array:
+    """For each row, a number that it shares with the rows whose losses may move with its own."""
+    if data.time is not None:
+        start = np.searchsorted(np.sort(data.time), data.time)
+        return start * min(len(data), 60) // len(data)
+    return (np.arange(len(data)) if data.groups is None else data.groups) % MOST_UNITS
+
+
+def _chunks(data: Data, splits: Splits, units: Array) -> Array:
+    """About ten units in all, for a metric that can only score many rows at once."""
+    first_round = splits.rounds()[0]
+    pieces = -(-10 // len(first_round))
+    fold = np.zeros(len(data), int)
+    for number in first_round:
+        fold[splits[number].test] = number
+    return fold * pieces + units % pieces
