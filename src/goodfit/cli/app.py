@@ -3,6 +3,7 @@
 import typer
 
 from goodfit.cli.log import log
+from goodfit.cli.predict import predict
 from goodfit.core.errors import InputError
 
 app = typer.Typer(
@@ -10,6 +11,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(predict)
 app.command()(log)
 
 

@@ -1,0 +1,45 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from typing import IO
+
+import numpy as np
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from goodfit.core.errors import InputError
+from goodfit.tables.cells import Source, block_of, column_of, text_of
+from goodfit.tables.layout import HEAD_ROWS, data_rows, find_layout
+from goodfit.tables.limits import CELL_BYTES, check_size
+from goodfit.tables.options import find_names
+
+
+def open_workbook(file: IO[bytes], name: str | None) -> Source:
+    """The table on the named sheet, or else on the largest visible one."""
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            check_size(sum(part.file_size for part in archive.infolist()))
+    file.seek(0)
+    with CalamineWorkbook.from_filelike(file) as book:
+        names = find_names([name], book.sheet_names, "sheet") if name else _visible(book)
+        sheets = map(book.get_sheet_by_name, names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
+    if sheet is None or sheet.end is None:
+        raise InputError("It is empty. Export the table again.")
+    check_size(CELL_BYTES * (sheet.end[0] + 1) * (sheet.end[1] + 1))
+    raw = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    rows = [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in raw]
+    layout = find_layout([[text_of(cell) for cell in row] for row in rows[:HEAD_ROWS]])
+    above, notes = layout.rows_above_data, layout.notes
+    if len(names) > 1:
+        notes.insert(0, f"Read {sheet.name!r}, the largest sheet. Pass --sheet for another.")
+    columns = [column_of(values) for values in zip(*rows[above:], strict=True)]
+    block = block_of(columns, np.arange(above, len(rows)) + 1)
+    return Source(layout.header, data_rows([block], notes), notes)
+
+
+def _visible(book: CalamineWorkbook) -> list[str]:
+    return [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]

@@ -1,0 +1,59 @@
+"""What a user can say about a file that does not speak for itself."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from unicodedata import normalize
+
+from goodfit.core.errors import InputError, unknown_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keywords of `read_table`, which are also the commands' options."""
+
+    decimal: str | None = None
+    dates: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    missing: Sequence[str] = ()
+    text: Sequence[str] = ()
+    drop: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.dates not in (None, "dmy", "mdy", "ymd"):
+            raise InputError(f"--dates must be dmy, mdy or ymd, not {self.dates!r}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"There is no encoding {self.encoding!r}. Try a name such as utf-8 or cp1251."
+            ) from None
+        for name in ("missing", "text", "drop"):
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, [value])
+
+
+def tidy(name: str) -> str:
+    return normalize("NFC", name).strip()
+
+
+def find_names(typed: Iterable[str], names: Sequence[str], what: str = "column") -> list[str]:
+    """The names that a user meant, whatever their case and padding."""
+    exact = set(names)
+    loose: dict[str, list[str]] = {}
+    for name in names:
+        loose.setdefault(tidy(name).casefold(), []).append(name)
+    found = []
+    for name in map(tidy, typed):
+        matches = [name] if name in exact else loose.get(name.casefold())
+        if not matches:
+            raise unknown_name(what, name, names)
+        if len(matches) > 1:
+            raise InputError(
+                f"{name!r} could be the {what} {' or '.join(map(repr, matches))}. "
+                "Match the letter case of one."
+            )
+        found += matches
+    return found

@@ -1,0 +1,170 @@
+"""Read a table as people save it."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from goodfit.core.errors import InputError
+from goodfit.show.words import count
+from goodfit.tables.cells import Block, Source
+from goodfit.tables.columns import Converter
+from goodfit.tables.options import ReadOptions, find_names, tidy
+from goodfit.tables.sample import all_rows, sample_rows
+from goodfit.tables.source import TablePath, open_source, reading
+
+_MOST_LABELS = 1000
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table, and what was read to get it."""
+
+    frame: pd.DataFrame
+    rows: NDArray[np.int64]
+    """The number of each row, as a spreadsheet shows the file."""
+    total_rows: int
+    """The rows in the file, which are more than the frame's if it is a sample."""
+    notes: list[str]
+    labels: dict[Any, str]
+    """How the file spells each value of the target, where those are few and not text."""
+
+    def column(self, typed: str) -> str:
+        """The name of the column that a user typed, whatever its case and padding."""
+        return find_names([typed], self.frame.columns.tolist())[0]
+
+    def describe(self) -> str:
+        """Such as "2,930 rows, 83 columns (40 number, 43 text)"."""
+        words = {"b": "boolean", "M": "date", "O": "text"}
+        kinds = Counter(words.get(dtype.kind, "number") for dtype in self.frame.dtypes)
+        rows, columns = self.frame.shape
+        sampled = f"{rows:,} of " if rows < self.total_rows else ""
+        types = ", ".join(f"{times:,} {kind}" for kind, times in kinds.most_common())
+        return f"{sampled}{count(self.total_rows, 'row')}, {count(columns, 'column')} ({types})"
+
+
+def read_table(
+    path: TablePath,
+    *,
+    decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] = (),
+    text: Sequence[str] = (),
+    drop: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read every row of a CSV, TSV, Parquet, Excel or JSON Lines file.
+
+    Numbers, dates and booleans get their types, however they are written. An ambiguous or damaged
+    file raises InputError, and a column that is mostly numbers but stays text gives a warning.
+
+    Args:
+        path: A file, which may be compressed; a folder of Parquet files; or "-" for standard input.
+        decimal: "." or ",", where the file leaves 1.234 open.
+        dates: "dmy", "mdy" or "ymd", where the file leaves 01/02/2024 open.
+        encoding: The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        sheet: The name of a workbook's sheet. The default is the largest.
+        missing: More texts that mean a missing value.
+        text: Columns to keep as text.
+        drop: Columns to leave out.
+    """
+    options = ReadOptions(
+        decimal=decimal,
+        dates=dates,
+        encoding=encoding,
+        sheet=sheet,
+        missing=missing,
+        text=text,
+        drop=drop,
+    )
+    try:
+        with open_source(path, options) as source, reading(path):
+            converter = Converter(source, options, columns_to_read(source, options))
+            frame = _named(converter.convert(all_rows(filled_blocks(source))), source)
+    except InputError as error:
+        if " --" in str(error):
+            error.add_note("In Python, the option --name is read_table's keyword name=.")
+        raise
+    for doubt in converter.doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return frame
+
+
+def load_table(
+    path: TablePath,
+    options: ReadOptions | None = None,
+    *,
+    target: str | None = None,
+    group: str | None = None,
+    kinds: Mapping[str, str] | None = None,
+    most_rows: int | None = None,
+    seed: int = 0,
+) -> Table:
+    """Read a table for a command: a random sample of it, if it would not fit in memory.
+
+    Args:
+        target: The column whose spellings to keep in `labels`.
+        group: The column whose groups a sample keeps whole.
+        kinds: Read just these columns, under these names and as these kinds (see `kinds_of`),
+            as a test table must be read to match its training table.
+        most_rows: The size of a sample. The default follows the memory.
+    """
+    options = options or ReadOptions()
+    with open_source(path, options) as source:
+        found = dict(zip(find_names(kinds or (), source.names), kinds or (), strict=True))
+        target, group = (name and find_names([name], source.names)[0] for name in (target, group))
+        wanted = (
+            {name: kinds[found[name]] for name in found}
+            if kinds
+            else columns_to_read(source, options)
+        )
+        with reading(path):
+            place = source.names.index(group) if group else None
+            block, total = sample_rows(filled_blocks(source), most_rows, place, seed)
+            converter = Converter(source, options, wanted)
+            frame = converter.convert(block)
+    notes = source.notes + converter.notes()
+    if len(block) < total:
+        whole = f", in whole groups of {group!r}" if group else ""
+        notes.append(f"Drew {len(block):,} of the {total:,} rows at random{whole} (seed {seed}).")
+    labels = {}
+    if target and target in frame:
+        labels = _spellings(frame[target], block.cells[source.names.index(target)])
+    frame = frame[list(found)].rename(columns=found) if kinds else _named(frame, source)
+    return Table(frame, block.rows, total, notes, labels)
+
+
+def filled_blocks(source: Source) -> Iterator[Block]:
+    """The source's blocks, of which there is at least one."""
+    blocks = filter(len, source.blocks)
+    if (first := next(blocks, None)) is None:
+        raise InputError("It has no rows of data. Export the table again.")
+    return chain([first], blocks)
+
+
+def columns_to_read(source: Source, options: ReadOptions) -> dict[str, str | None]:
+    dropped, text = (set(find_names(names, source.names)) for names in (options.drop, options.text))
+    return {name: "text" if name in text else None for name in source.names if name not in dropped}
+
+
+def _named(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """Without the columns that have neither a name nor a value, as trailing separators leave."""
+    unnamed = (name for name, given in zip(source.names, source.header, strict=True) if not given)
+    void = [name for name in unnamed if name in frame and frame[name].isna().all()]
+    return frame.drop(columns=void) if void else frame
+
+
+def _spellings(values: pd.Series, cells: pa.ChunkedArray) -> dict[Any, str]:
+    firsts = values.dropna().drop_duplicates()
+    if cells.type != pa.string() or values.dtype.kind == "O" or len(firsts) > _MOST_LABELS:
+        return {}
+    spelt = cells.take(firsts.index.to_numpy()).to_pylist()
+    return dict(zip(firsts.tolist(), map(tidy, spelt), strict=True))

@@ -1,0 +1,65 @@
+"""JSON Lines, or one JSON array of objects."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from goodfit.core.errors import InputError
+from goodfit.tables.cells import Source, block_of, column_of, excerpt
+from goodfit.tables.limits import CELL_BYTES, check_columns, check_size
+
+
+def open_records(runs: Iterable[str]) -> Source:
+    columns: dict[str, list[Any]] = {}
+    rows: list[int] = []
+    for number, record in _records(runs):
+        if not isinstance(record, dict):
+            raise InputError(f"Row {number:,} is not a JSON object. Give each row its own {{...}}.")
+        for name, value in _flat(record).items():
+            if name not in columns:
+                check_columns(len(columns) + 1)
+                check_size(CELL_BYTES * len(columns) * len(rows))
+            column = columns.setdefault(name, [])
+            column += [None] * (len(rows) - len(column)) + [value]
+        rows.append(number)
+        if not len(rows) % 1000:
+            check_size(CELL_BYTES * len(columns) * len(rows))
+    cells = [column_of(column + [None] * (len(rows) - len(column))) for column in columns.values()]
+    return Source(list(columns), iter([block_of(cells, rows)] if cells else []))
+
+
+def _records(runs: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each record with its line, or with its place in an array."""
+    held, size = [], 0
+    for run in runs:
+        held.append(run)
+        check_size(size := size + 2 * len(run))
+    if held[0].lstrip().startswith("["):
+        yield from enumerate(_decoded("".join(held), 1), 1)
+        return
+    lines = (line for run in held for line in run.split("\n")[:-1])
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield number, _decoded(line, number)
+
+
+def _decoded(text: str, line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        near = excerpt(text[max(error.pos - 20, 0) :])
+        raise InputError(
+            f"Line {line + error.lineno - 1:,} is not valid JSON near {near}: {error.msg}. "
+            "If the file is cut off, export it again; otherwise give each line one object."
+        ) from None
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested objects become columns such as "address.city", and lists become text."""
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat.update(_flat(value, f"{prefix}{key}."))
+        else:
+            flat[prefix + key] = json.dumps(value) if isinstance(value, list | bool) else value
+    return flat

@@ -1,0 +1,100 @@
+"""Open a table in any format, which its content tells and its name does not."""
+
+import lzma
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from goodfit.core.errors import InputError
+from goodfit.tables.cells import Source
+from goodfit.tables.delimited import open_delimited
+from goodfit.tables.excel import open_workbook
+from goodfit.tables.options import ReadOptions
+from goodfit.tables.parquet import open_parquet, open_parquet_folder
+from goodfit.tables.records import open_records
+from goodfit.tables.text import read_lines
+
+TablePath = str | os.PathLike[str]
+
+_DAMAGE = (
+    CalamineError,
+    EOFError,
+    OSError,
+    RecursionError,
+    UnicodeError,
+    lzma.LZMAError,
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@contextmanager
+def open_source(path: TablePath, options: ReadOptions) -> Iterator[Source]:
+    with ExitStack() as stack:
+        with reading(path):
+            if (local := Path(path).expanduser()).is_dir():
+                source = open_parquet_folder(local)
+            else:
+                source = _by_content(_seekable(local, stack), options)
+        yield source
+
+
+@contextmanager
+def reading(path: TablePath) -> Iterator[None]:
+    """Make whatever goes wrong an InputError that names the file."""
+    name = "standard input" if os.fspath(path) == "-" else path
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from None
+    except MemoryError:
+        raise InputError(f"Cannot read {name}. Memory ran out. Keep fewer rows.") from None
+    except _DAMAGE as error:
+        cause = (
+            f"{error.strerror}. Name a file on this machine that you may read."
+            if isinstance(error, OSError) and error.filename
+            else f"It is damaged, cut off or not a table ({error}). Export it again."
+        )
+        raise InputError(f"Cannot read {name}. {cause}") from None
+
+
+def _seekable(path: Path, stack: ExitStack) -> IO[bytes]:
+    piped = str(path) == "-"
+    file = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
+    if file.seekable() and not piped:
+        return file
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(file, copy)
+    copy.seek(0)
+    return copy
+
+
+def _by_content(file: IO[bytes], options: ReadOptions) -> Source:
+    start = file.read(5)
+    file.seek(0)
+    if start == b"PAR1\x15":
+        return open_parquet(file)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return open_workbook(file, options.sheet)
+    notes: list[str] = []
+    runs = read_lines(file, options.encoding, notes)
+    first = next(runs, "")
+    if re.match(r'\s*(```.*\s*|//.*\s*)?(\[\s*)?\{\s*["}]', first):
+        source = open_records(chain([first], runs))
+    else:
+        source = open_delimited(first, runs)
+    source.notes[:0] = notes
+    return source

@@ -1,0 +1,153 @@
+"""Keep a fitted model in a file that runs no code when it is opened.
+
+The file is the estimator as skops saves it, which is a zip archive, with one more member that
+says how to read a table for it.
+"""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import skops.io
+
+from goodfit.core.encoding import column_kinds
+from goodfit.core.errors import InputError
+from goodfit.core.files import atomic
+from goodfit.show.words import listing
+from goodfit.tables.distinct import GAPS
+from goodfit.tables.limits import check_size
+from goodfit.tables.options import find_names
+from goodfit.tables.trust import TRUSTED
+
+FORMAT_VERSION = 1
+
+_MANIFEST = "goodfit.json"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    estimator: Any
+    columns: Mapping[str, str | None]
+    """The inputs and their kinds. A plain skops file has no kinds, and perhaps no names."""
+    target: str | None = None
+    labels: list[str] = field(default_factory=list)
+    """The estimator's `classes_`, as the training file spelt them."""
+
+    def predict(self, frame: pd.DataFrame) -> Any:
+        """The estimator's predictions, from the frame's columns of the right names."""
+        return self.estimator.predict(self.inputs(frame))
+
+    def inputs(self, frame: pd.DataFrame) -> Any:
+        if self.columns:
+            frame = frame.rename(columns=str)
+            found = find_names(self.columns, frame.columns.tolist())
+            frame = frame[found].set_axis(list(self.columns), axis=1)
+        return frame if hasattr(self.estimator, "feature_names_in_") else frame.to_numpy()
+
+
+def kinds_of(frame: pd.DataFrame) -> dict[str, str]:
+    """How to read another table so that its columns match this one's."""
+    return {
+        str(name): "verbatim" if kind == "text" and frame[name].isin(GAPS).any() else kind
+        for name, kind in zip(frame.columns, column_kinds(frame), strict=True)
+    }
+
+
+def save_model(
+    estimator: Any,
+    path: str | os.PathLike[str],
+    frame: pd.DataFrame,
+    target: str,
+    labels: Mapping[Any, str] | None = None,
+) -> None:
+    """Write a fitted estimator to `path`, whole or not at all.
+
+    Args:
+        frame: The estimator's input in training. The target's column, if there, is ignored.
+        target: The name of what it predicts.
+        labels: The spelling of each class, where that is not `str(label)`.
+    """
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "target": target,
+        "columns": kinds_of(frame.drop(columns=target, errors="ignore")),
+        "labels": _labels(estimator, labels or {}),
+    }
+    data = _trusted_dump(estimator)
+    with atomic(path) as draft:
+        draft.write_bytes(data)
+        with zipfile.ZipFile(draft, "a") as archive:
+            archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+        load_model(draft)
+
+
+def check_savable(estimator: Any) -> None:
+    """Refuse, before the long work, an estimator whose very settings cannot be saved."""
+    _trusted_dump(estimator)
+
+
+def load_model(path: str | os.PathLike[str]) -> SavedModel:
+    """Open a model that goodfit or skops saved. Only known types load, and nothing is unpickled."""
+    try:
+        with Path(path).open("rb") as file:
+            return _load(file)
+    except InputError as error:
+        raise InputError(f"Cannot load {path}. {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot load {path}. {error.strerror}. Name a saved model.") from None
+    except Exception as error:  # A damaged file can fail anywhere in skops or scikit-learn.
+        raise InputError(
+            f"Cannot load {path}. It is damaged or not a skops file ({error}); a pickle is never "
+            "opened. Save the model again with --save or skops.io.dump."
+        ) from error
+
+
+def _load(file: io.BufferedReader) -> SavedModel:
+    with zipfile.ZipFile(file) as archive:
+        check_size(sum(part.file_size for part in archive.infolist()), "Save a smaller model.")
+        manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
+    if manifest and manifest["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"It has format version {manifest['format_version']}, and this goodfit reads up to "
+            f"{FORMAT_VERSION}. Upgrade goodfit."
+        )
+    file.seek(0)
+    data = file.read()
+    if unknown := _untrusted(data):
+        raise InputError(
+            f"It holds {unknown}, which goodfit does not trust. "
+            "If you do, load it in Python with skops.io.load."
+        )
+    estimator = skops.io.loads(data, trusted=TRUSTED)
+    if not hasattr(estimator, "fit"):
+        raise InputError(f"It holds a {type(estimator).__name__}. Save the estimator alone.")
+    if manifest:
+        return SavedModel(estimator, manifest["columns"], manifest["target"], manifest["labels"])
+    names = dict.fromkeys(getattr(estimator, "feature_names_in_", ()))
+    return SavedModel(estimator, names, labels=_labels(estimator, {}))
+
+
+def _trusted_dump(estimator: Any) -> bytes:
+    cure = "Use parts from scikit-learn and goodfit, or save it from Python in its own way."
+    try:
+        data = skops.io.dumps(estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        unknown = _untrusted(data)
+    except Exception as error:  # Saving calls the estimator's own methods.
+        raise InputError(f"The model cannot be saved: {error}. {cure}") from error
+    if unknown:
+        raise InputError(f"The model cannot be saved: {unknown} would not be loaded. {cure}")
+    return data
+
+
+def _untrusted(data: bytes) -> str:
+    return listing(name for name in skops.io.get_untrusted_types(data=data) if name not in TRUSTED)
+
+
+def _labels(estimator: Any, spellings: Mapping[Any, str]) -> list[str]:
+    return [spellings.get(label, str(label)) for label in getattr(estimator, "classes_", ())]

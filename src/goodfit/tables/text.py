@@ -1,0 +1,59 @@
+"""Turn a file, compressed or not, into runs of whole lines."""
+
+import bz2
+import gzip
+import io
+import lzma
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from goodfit.core.errors import InputError
+from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_packing
+
+RUN_LENGTH = 8 * MB
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+# Given a few accented words, a free choice among all code pages is wrong more often than right.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_NAME_THE_ENCODING = "If it is a table, save it as UTF-8 or pass --encoding, such as cp1251."
+
+
+def read_lines(file: IO[bytes], encoding: str | None, notes: list[str]) -> Iterator[str]:
+    """The file's text, a few megabytes at a time. Every line ends in a line feed."""
+    start = file.read(8)
+    file.seek(0)
+    stream = next((op(file) for magic, op in _UNPACKERS.items() if start.startswith(magic)), file)
+    if not encoding and (encoding := _encoding_of(stream)) == "cp1252":
+        notes.append("Read the text as Windows-1252. If letters look wrong, pass --encoding.")
+    text = io.TextIOWrapper(stream, encoding)
+    try:
+        while run := text.read(RUN_LENGTH):
+            rest = text.readline(MOST_LINE_BYTES)
+            if len(rest) == MOST_LINE_BYTES:
+                raise InputError(
+                    f"It has a line longer than the limit of {MOST_LINE_BYTES // MB} MB. "
+                    "Save the table with one row to a line."
+                )
+            check_packing(stream.tell(), file.tell())
+            yield (run + rest).removeprefix("\ufeff").removesuffix("\n") + "\n"
+    except UnicodeError:
+        raise InputError(f"It is not all {encoding} text. {_NAME_THE_ENCODING}") from None
+
+
+def _encoding_of(stream: IO[bytes]) -> str:
+    head = stream.read(16 * MB)
+    if len(head) == 16 * MB:
+        # End between two letters, in UTF-8 and UTF-16 alike.
+        ends = (end for end in range(len(head), len(head) - MB, -2) if head[end - 1] < 0x80)
+        head = head[: next(ends, None)]
+    stream.seek(0)
+    match = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"It is not text in a known encoding. {_NAME_THE_ENCODING}")
+    return match.encoding
