@@ -17,6 +17,7 @@ from goodfit.engine.plan import Rules, plan
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers
 from goodfit.families import base
+from goodfit.families.polynomial_regression import PolynomialRegression
 from goodfit.families.registry import all_paths
 
 
@@ -65,6 +66,15 @@ CASES = [
         {"polynomialfeatures__degree": [1, 3], "ridge__alpha": ALPHAS},
         (90, 2),
     ),
+    Case("LeastSquaresPath", linear_model.LinearRegression(), {}, weighted=True),
+    Case(
+        "PolynomialPath",
+        PolynomialRegression(),
+        {"degree": [0, 1, 4], "alpha": [0, 0.1, 30]},
+        (90, 2),
+        weighted=True,
+    ),
+    Case("PolynomialPath", PolynomialRegression(), {"degree": [1, 4], "alpha": [0, 1]}, (40, 4)),
     Case("LassoPath", linear_model.Lasso(**LASSO), {"alpha": ALPHAS}, tolerance=1e-5),
     Case("LassoPath", linear_model.Lasso(**LASSO), {"alpha": ALPHAS[1:]}, (40, 70), tolerance=1e-5),
     Case(

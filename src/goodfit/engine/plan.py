@@ -121,7 +121,7 @@ def _along(
             positions, _, along = zip(*served, strict=True)
             yield Job(bound[:-covered], bound[-covered:], positions, path, along)
         elif served:
-            reason = f"only {' and '.join(path.varies)} can follow a path"
+            reason = f"only {' and '.join(path.varies) or 'the rows'} can follow a path"
             yield _refit(steps, *served[0][:2], reason)
 
 

@@ -5,35 +5,72 @@ from math import comb
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from goodfit.core.data import Array, Data, Rows
-from goodfit.core.pipelines import Setting, configured
+from goodfit.core.data import Array, Rows
+from goodfit.core.pipelines import Setting
 from goodfit.families import ridge
-from goodfit.families.base import Axis, Cure, Declined, Family, Path, is_count
-from goodfit.families.blocks import Summaries
-from goodfit.families.linear import WIDEST_GRAM, Linear
+from goodfit.families.base import Axis, Cure, Family, is_count, is_positive
+from goodfit.families.linear import Linear
 from goodfit.families.moments import Moments
+from goodfit.families.polynomials import products, terms_up_to
+from goodfit.families.triangles import Triangle, TrianglePath
 
 
-def triangle(table: Array) -> Array:
-    """The R of a QR decomposition: as few rows as pose the same least-squares problem."""
-    return linalg.qr(table, mode="raw", overwrite_a=True, check_finite=False)[1]
+class LeastSquaresPath(TrianglePath):
+    """It has no axis, but splits share their rows: learning curves and leave-one-out gain."""
+
+    types: tuple[type, ...] = (LinearRegression,)  # type: ignore[misc]
+    varies: tuple[str, ...] = ()  # type: ignore[misc]
+    include_bias = False
+
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        if params["positive"]:
+            return "positive weights need the estimator's own solver"
+        return None if is_positive(params["tol"]) or not params["tol"] else "tol is negative"
+
+    def expand(self, X: Array) -> Array:
+        return np.column_stack([np.ones(len(X)), X])
+
+    def width(self, degree: int, inputs: int) -> int:
+        return inputs + 1
+
+    def fit(self, train: Rows) -> Linear:
+        factor = self.triangles.of(train).factor
+        outputs = train.target.size // len(train)
+        top, scale = factor.shape[1] - outputs, self.scale(train, factor)
+        inputs = (train.data.matrix if train.transformed is None else train.matrix).shape[1]
+        # The first feature is constant, so the first row holds the means and the rest is centred.
+        centred = int(self.model.fit_intercept)
+        first = int(centred or not self.include_bias)
+        solved = np.zeros((len(self.settings), top, outputs))
+        for degree in np.unique(self.degrees).tolist():
+            width, positions = self.width(degree, inputs), np.flatnonzero(self.degrees == degree)
+            design = factor[centred:width, first:width] / scale[first:width]
+            found = self.solve(design, factor[centred:width, top:], positions)
+            solved[positions, first:width] = found / scale[first:width, None]
+        if centred:
+            solved[:, 0] = (factor[0, top:] - factor[0, 1:top] @ solved[:, 1:]) / factor[0, 0]
+        solved[np.isnan(solved).any(axis=(1, 2))] = np.nan
+        return self.predictor(solved, scale=scale[1:top])
+
+    def scale(self, train: Rows, factor: Array) -> Array:
+        """What a scaler inside the path divides each feature by."""
+        return np.ones(factor.shape[1])
+
+    def solve(self, design: Array, targets: Array, positions: Array) -> Array:
+        # The same cut-off as the estimator's, even where that drops real directions.
+        found, _, rank, spectrum = linalg.lstsq(design, targets, self.model.tol, check_finite=False)
+        # Past this, the estimator's answer is its own rounding, which only a refit repeats.
+        noisy = self.exact and (not rank or spectrum[rank - 1] < 1e-7 * spectrum[0])
+        return found * np.nan if noisy else found
 
 
-class DegreePath(Path):
-    """The columns of a lower degree come first, so one QR decomposition serves every degree."""
-
-    types = (LinearRegression,)
-    varies: tuple[str, ...] = ("degree",)  # type: ignore[misc]
-    shares_rows = True
-
-    def __init__(self, steps: Sequence[Any], settings: Sequence[Setting], exact: bool) -> None:
-        super().__init__(steps, settings, exact)
-        self.triangles = Summaries(self._triangle, lambda parts: triangle(np.vstack(parts)))
-        self.expanded: Array | None = None
+class DegreePath(LeastSquaresPath):
+    varies: tuple[str, ...] = ("degree",)
 
     @classmethod
     def covers(cls, steps: Sequence[Any]) -> int:
@@ -48,68 +85,33 @@ class DegreePath(Path):
     def objection(cls, params: Setting, exact: bool) -> str | None:
         if not is_count(params["degree"]):
             return "the degree is not a whole number from 1"
-        if params["positive"]:
-            return "positive weights need the estimator's own solver"
         if "with_mean" in params and not all(
             params[name] for name in ("with_mean", "with_std", "fit_intercept")
         ):
             return "the scaler does not centre and scale before an intercept"
-        return None
+        return super().objection(params, exact)
 
-    def prepare(self, data: Data, trains: Sequence[Array]) -> None:
-        self.expanded = self.features(data.rows())
-        self.triangles.prepare(data, trains, self.expanded.shape[1] ** 2)
+    @property
+    def include_bias(self) -> bool:  # type: ignore[override]
+        return bool(self.steps[0].include_bias)
 
-    def features(self, rows: Rows) -> Array:
-        if self.expanded is not None:
-            return self.expanded[rows.index]
-        if sparse.issparse(rows.matrix):
-            raise Declined("sparse least squares is iterative")
-        top = int(self.values("degree").max())
-        if (width := self.width(top, rows.matrix.shape[1])) * len(rows) > 25_000_000:
-            raise Declined(f"{width:,} polynomial features would not fit in memory at once")
-        return np.asarray(configured(self.steps[0], {"degree": top}).fit_transform(rows.matrix))
+    def expand(self, X: Array) -> Array:
+        top = int(self.degrees.max())
+        return products(X, terms_up_to(top, X.shape[1], self.steps[0].interaction_only))
 
     def width(self, degree: int, inputs: int) -> int:
-        expander = self.steps[0]
-        if expander.interaction_only:
-            return (
-                sum(comb(inputs, order) for order in range(degree + 1)) - 1 + expander.include_bias
-            )
-        return int(comb(inputs + degree, degree) - 1 + expander.include_bias)
+        if self.steps[0].interaction_only:
+            return sum(comb(inputs, order) for order in range(degree + 1))
+        return comb(inputs + degree, degree)
 
-    def fit(self, train: Rows) -> Linear:
-        factor = self.triangles.of(train)
-        outputs = train.target.size // len(train)
-        top = factor.shape[1] - 1 - outputs
-        # The first column is constant, so the first row holds the means and the rest is centred.
-        mean = factor[0, 1:] / factor[0, 0] * self.model.fit_intercept
-        factor = factor[int(self.model.fit_intercept) :, 1:]
-        scale = np.ones(top)
-        if len(self.steps) == 3:
-            scale = Moments.of(self.features(train), diagonal=True).scale()
-        coef = np.zeros((len(self.settings), top, outputs))
-        degrees = self.values("degree")
-        for degree in np.unique(degrees):
-            width = self.width(int(degree), train.matrix.shape[1])
-            positions = np.flatnonzero(degrees == degree)
-            design = factor[: width + 1, :width] / scale[:width]
-            solved = self.solve(design, factor[: width + 1, top:], positions)
-            coef[positions, :width] = solved / scale[:width, None]
-        return Linear(coef, mean[top:] - mean[:top] @ coef, scale, features=self.features)
-
-    def solve(self, design: Array, targets: Array, positions: Array) -> Array:
-        # The same cut-off as the estimator's, even where that drops real directions.
-        return linalg.lstsq(design, targets, cond=self.model.tol, check_finite=False)[0]
-
-    def _triangle(self, rows: Rows) -> Array:
-        features = self.features(rows)
-        if features.shape[1] > WIDEST_GRAM:
-            raise Declined(f"there are more than {WIDEST_GRAM:,} polynomial features")
-        table = np.asfortranarray(np.column_stack([np.ones(len(rows)), features, rows.target]))
-        if rows.weights is not None:
-            table *= np.sqrt(rows.weights)[:, None]
-        return triangle(table)
+    def scale(self, train: Rows, factor: Array) -> Array:
+        if len(self.steps) < 3:
+            return super().scale(train, factor)
+        if train.weights is not None:  # a pipeline's scaler gets no weights
+            width = self.widest(train.matrix)
+            factor = Triangle.of(self.expand, width, train.matrix, train.target, None).factor
+        mean, scatter = factor[0] / factor[0, 0], (factor[1:] ** 2).sum(axis=0)
+        return Moments(len(train), mean, scatter).scale()
 
 
 class DegreeAlphaPath(DegreePath):
@@ -122,7 +124,7 @@ class DegreeAlphaPath(DegreePath):
 
     def solve(self, design: Array, targets: Array, positions: Array) -> Array:
         alphas = self.values("alpha")[positions]
-        return ridge.solve_shifted(design.T @ design, design.T @ targets, alphas)
+        return ridge.solve_shifted(design.T @ design, design.T @ targets, alphas, self.exact)
 
 
 def degrees(expander: Any, rows: Rows) -> list[int]:
@@ -140,7 +142,7 @@ def cures(model: Any, rows: Rows) -> list[Cure]:
 FAMILY = Family(
     "least squares",
     (LinearRegression,),
-    paths=(DegreePath, DegreeAlphaPath),
+    paths=(DegreePath, DegreeAlphaPath, LeastSquaresPath),
     cures=cures,
     size=ridge.size,
     linear=True,

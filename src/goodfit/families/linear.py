@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +20,11 @@ from goodfit.families.moments import Moments, moments_of
 WIDEST_GRAM = 3_000
 
 
+class Summary(Protocol):
+    def squared_error(self, coef: Array, intercept: Array) -> Array | None:
+        """The mean squared error of linear fits on the rows summarised, if it can tell."""
+
+
 @dataclass
 class Linear:
     """The predictor of every linear path. A setting that was not solved has NaN weights."""
@@ -29,7 +34,7 @@ class Linear:
     scale: Array | float = 1.0  # what a scaler inside the path divided the inputs by
     seen: Array | None = None  # the classes, for a classifier
     logistic: bool = False
-    moments: Callable[[Rows], Moments | None] | None = None
+    summary: Callable[[Rows], Summary | None] | None = None
     features: Callable[[Rows], Inputs] | None = None  # if not the rows' own inputs
 
     def __call__(self, rows: Rows) -> Blocks:
@@ -44,7 +49,7 @@ class Linear:
 
     def outputs(self, positions: Array, rows: Rows) -> Array:
         X = self.features(rows) if self.features else rows.matrix
-        weights = self.coef[positions].transpose(0, 2, 1).reshape(-1, X.shape[1])
+        weights = np.concatenate(self.coef[positions].transpose(0, 2, 1))
         product = (X @ weights.T).T if sparse.issparse(X) else weights @ X.T
         product = product.reshape(len(positions), -1, len(rows))
         product += self.intercept[positions, :, None]
@@ -63,23 +68,10 @@ class _Regression(Block):
         return self._values
 
     def squared_error(self, rows: Rows, weighted: bool) -> Array:
-        """From the cross-products, unless the fit is so close that they would cancel."""
-        moments = None
-        if self.fit.moments and (weighted or rows.weights is None):
-            moments = self.fit.moments(rows)
-        if moments is None:
-            return super().squared_error(rows, weighted)
-        coef, intercept = self.fit.coef[self.positions], self.fit.intercept[self.positions]
-        settings, _, targets = coef.shape
-        minus_target = np.broadcast_to(-np.eye(targets), (settings, targets, targets))
-        residual = np.concatenate([coef.transpose(0, 2, 1), minus_target], axis=2)
-        residual = residual.reshape(settings * targets, -1)
-        spread = ((residual @ moments.scatter) * residual).sum(axis=1)
-        terms = (np.abs(residual) @ np.sqrt(moments.scatter.diagonal())) ** 2
-        if (spread < 1e-6 * terms).any():
-            return super().squared_error(rows, weighted)
-        offset = (residual @ moments.mean).reshape(settings, targets) + intercept
-        return spread.reshape(settings, targets) / moments.mass + offset**2
+        fit, found = self.fit, None
+        if fit.summary and (weighted or rows.weights is None) and (summary := fit.summary(rows)):
+            found = summary.squared_error(fit.coef[self.positions], fit.intercept[self.positions])
+        return super().squared_error(rows, weighted) if found is None else found
 
 
 @dataclass(frozen=True)
@@ -170,7 +162,7 @@ class SquaredErrorPath(Path):
 
     def predictor(self, solved: Array, frame: Frame, train: Rows) -> Linear:
         if not is_classifier(self.model):
-            return frame.restore(solved, moments=self.products.shared)
+            return frame.restore(solved, summary=self.products.shared)
         if len(train.seen) < len(np.asarray(train.data.classes)):
             raise Declined("a class is missing from the training rows")
         return frame.restore(solved, seen=train.seen)

@@ -40,6 +40,19 @@ class Moments:
             np.add(between.scatter, part.scatter, out=between.scatter)
         return between
 
+    def squared_error(self, coef: Array, intercept: Array) -> Array | None:
+        """None where the fit is so close that the cross-products would cancel."""
+        settings, _, targets = coef.shape
+        minus_target = np.broadcast_to(-np.eye(targets), (settings, targets, targets))
+        residual = np.concatenate([coef.transpose(0, 2, 1), minus_target], axis=2)
+        residual = residual.reshape(settings * targets, -1)
+        spread = np.vecdot(residual @ self.scatter, residual)
+        terms = (np.abs(residual) @ np.sqrt(self.scatter.diagonal())) ** 2
+        if (spread < 1e-6 * terms).any():
+            return None
+        offset = (residual @ self.mean).reshape(settings, targets) + intercept
+        return spread.reshape(settings, targets) / self.mass + offset**2
+
     def uncentred(self) -> Array:
         return self.scatter + self.mass * np.outer(self.mean, self.mean)
 

@@ -17,11 +17,12 @@ from goodfit.families.linear import Frame, Linear, SquaredErrorPath, typical_var
 WELL_CONDITIONED = 1e6
 
 
-def solve_shifted(matrix: Array, right: Array, alphas: Array) -> Array:
+def solve_shifted(matrix: Array, right: Array, alphas: Array, exact: bool = False) -> Array:
     """Solve (matrix + alpha I) x = right for each alpha; NaN where that is singular.
 
     One reduction to tridiagonal form makes each alpha nearly free. Like an eigendecomposition, it
     loses digits when columns differ much in scale, so those cases get a Cholesky factor each.
+    With `exact`, NaN also marks a solution that rounding decides, which only a refit repeats.
     """
     size = len(matrix)
     solved = np.full((len(alphas), *right.shape), np.nan)
@@ -49,10 +50,18 @@ def solve_shifted(matrix: Array, right: Array, alphas: Array) -> Array:
     for position in np.flatnonzero(~easy):
         shifted = matrix.copy(order="F")
         shifted.flat[:: size + 1] += alphas[position]
-        _, solution, failed = lapack.dposv(shifted, right, lower=1, overwrite_a=True)
-        if not failed:
+        factor, solution, failed = lapack.dposv(shifted, right, lower=1, overwrite_a=True)
+        norms = np.sqrt(np.abs(matrix.diagonal()) + alphas[position])[:, None]
+        if not (failed or (exact and _rounding_shows(factor, norms, solution, right))):
             solved[position] = solution
     return solved
+
+
+def _rounding_shows(factor: Array, norms: Array, solution: Array, right: Array) -> bool:
+    """Whether rounding the cross-products moves the fitted values by more than about 1e-9."""
+    least = lapack.dpocon(factor / norms, 1.0, uplo="L")[0]  # about the least eigenvalue
+    moved = np.finfo(float).eps ** 2 * ((norms * solution) ** 2).sum(axis=0)
+    return bool((moved > 1e-18 * least * (solution * right).sum(axis=0)).any())
 
 
 class RidgePath(SquaredErrorPath):
@@ -82,7 +91,8 @@ class RidgePath(SquaredErrorPath):
             return found
         gram, frame = self.gram(train)
         width = len(frame.scale)
-        solved = solve_shifted(gram[:width, :width], gram[:width, width:], self.values("alpha"))
+        alphas = self.values("alpha")
+        solved = solve_shifted(gram[:width, :width], gram[:width, width:], alphas, self.exact)
         return self.predictor(solved, frame, train)
 
     def _by_kernel(self, train: Rows) -> Linear:
@@ -113,7 +123,7 @@ class RidgePath(SquaredErrorPath):
             # small alphas well conditioned.
             root = np.ones(len(train)) if train.weights is None else np.sqrt(train.weights)
             kernel += np.outer(root, root * kernel.diagonal().mean() / (root @ root))
-        return solve_shifted(kernel, targets, self.values("alpha"))
+        return solve_shifted(kernel, targets, self.values("alpha"), self.exact)
 
     def _kernel(self, X: Any) -> Array:
         if self.model.fit_intercept and not sparse.issparse(X):
