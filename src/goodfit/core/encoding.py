@@ -23,7 +23,7 @@ MOST_LEVELS = 40
 MOST_WORDS = 100
 MOST_LANDMARKS = 1000
 
-_DTYPE_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date"} | dict.fromkeys("iufm", "number")
+_DTYPE_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 _OBJECT_KINDS: dict[str, Kind] = {
     "boolean": "boolean",
     **dict.fromkeys(["date", "datetime"], "date"),

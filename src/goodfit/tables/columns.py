@@ -39,7 +39,7 @@ class Converter:
         self._units: dict[str, str] = {}
         self._gaps = Counter[str]()
         self._gappy: dict[str, None] = {}
-        self._quantity_gaps = pa.array([*QUANTITY_GAPS, *self.missing])
+        self._quantity_gaps = pa.array(QUANTITY_GAPS + self.missing)
 
     def convert(self, block: Block) -> pd.DataFrame:
         cells = {
@@ -74,7 +74,7 @@ class Converter:
         if kind in (None, "number") and (plain := self._plain(name, cells, kind)) is not None:
             return plain
         if kind not in ("text", "verbatim"):
-            column = Distinct(cells, rows, self._quantity_gaps.to_pylist())
+            column = Distinct(cells, rows, QUANTITY_GAPS + self.missing)
             for parse in (self._booleans, self._dates, self._numbers):
                 if (parsed := parse(name, column, kind)) is not None:
                     self._count_gaps(name, column.gaps)
@@ -83,8 +83,7 @@ class Converter:
 
     def _plain(self, name: str, cells: pa.Array, kind: str | None) -> NDArray[Any] | None:
         """Most columns hold bare numbers and gaps, and need no closer look."""
-        if (mark := self.conventions.decimal) is None:
-            return None
+        mark = self.conventions.decimal
         gaps: list[str] = []
         numbers = None if self.missing else plain_numbers(cells, mark)
         if numbers is None:
@@ -121,7 +120,7 @@ class Converter:
     def _numbers(self, name: str, column: Distinct, kind: str | None) -> Any:
         if not len(column) and (kind or column.gaps.keys() <= {*GAPS, *self.missing}):
             return column.spread(np.empty(0))
-        if not kind and column.share(column.matching(r"^\PL{0,4}(\p{Nd}|(?i:inf))")) < 0.5:
+        if not kind and column.share(column.matching("^[^A-Za-z]{0,4}[0-9０-９]")) < 0.5:
             return None
         if not kind and column.matching(_CODE).any():
             return None

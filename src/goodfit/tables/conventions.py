@@ -38,7 +38,7 @@ class Conventions:
         """Look for proof among some of each column's cells."""
         if columns:
             rows = max(50_000 // len(columns), 5)
-            texts = pa.concat_arrays([column[:rows] for column in columns])
+            texts = pa.concat_arrays([column[:rows] for column in columns]).unique()
             self._proven |= proven_marks(texts)
             for order, proof in _PROOFS.items():
                 if pc.any(pc.match_substring_regex(texts, proof)).as_py():
@@ -60,12 +60,15 @@ class Conventions:
         return {mark: readings[mark]} if mark else readings
 
     def choose_numbers(self, name: str, column: Distinct, readings: Readings) -> NDArray[Any]:
-        usual = self.decimal
-        if not self._proven & set(_MARKS) and self._separator != "," and column.matching(",").any():
-            usual = None
+        usual, commas = self.decimal, column.matching(",").any()
+        # Between commas a point is usual, and a comma elsewhere may only be a list such as "1,2".
+        if self._separator == ",":
+            usual = None if usual == "," and not commas else usual
+        elif commas:
+            usual = self._only_proven(_MARKS)
         cure = "Pass --decimal . if the point is the decimal mark, or --decimal , if the comma is."
         mark, decisive = self._choose(name, column, readings, usual, cure)
-        if decisive and column.matching(",").any():
+        if decisive and (commas or mark == ","):
             self._used[f"a decimal {_MARKS[mark]}"] = None
         return readings[mark]
 

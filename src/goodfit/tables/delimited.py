@@ -26,7 +26,8 @@ def open_delimited(first: str, rest: Iterator[str]) -> Source:
     declared = re.match(r'"?sep=(.)"?\s', first)
     separator = declared[1] if declared else _separator(lines)
     reader = _reader(lines, separator)
-    head, ends = [], []
+    head: list[list[str]] = []
+    ends = []
     try:
         for row in islice(reader, HEAD_ROWS):
             check_columns(len(row))
@@ -66,14 +67,19 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 def _separator(lines: list[str]) -> str:
     """The one that cuts the most rows into the same number of cells."""
     text = "".join(lines)
+    if re.fullmatch(r"[^,\t|\n]*\n(-?\d*(,\d+)?\n)*", text):
+        return ";"  # One column, in which any comma is a decimal mark.
 
     def agreement(separator: str) -> tuple[int, int]:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):
-            widths.update(len(row) for row in _reader(lines, separator) if len(row) > 1)
+            widths.update(len(row) for row in _reader(lines, separator) if row)
+        uncut = widths.pop(1, 0)
+        if 3 * widths.total() < uncut:  # It is only part of some cells.
+            return 0, 0
         return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
-    return max((mark for mark in ",\t;|" if mark in text), key=agreement, default=",")
+    return max([",", *(mark for mark in "\t;|" if mark in text)], key=agreement)
 
 
 def _has_row_names(header: list[str], body: list[list[str]]) -> bool:

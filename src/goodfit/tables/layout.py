@@ -75,9 +75,13 @@ def _header_row(rows: dict[int, list[str]]) -> int:
         usual = median_low(filled[number] for number in numeric)
         data = next(number for number in numeric if filled[number] >= usual)
         above = [number for number in rows if number < data]
-        # Details of an export can be as wide as a narrow table, but a blank row ends them.
-        above = [number for number in above if number + 1 in rows] or above
-        fullest = max(above, default=None, key=lambda n: (filled[n], len(set(rows[n]))))
+
+        def promise(number: int) -> tuple[int, bool, int]:
+            # Details of an export can be as wide as a narrow table, but a blank row ends them.
+            opens = number > 1 and number - 1 not in rows and number + 1 in rows
+            return filled[number], opens, len(set(rows[number]))
+
+        fullest = max(above, key=promise, default=None)
         if fullest and filled[fullest] > wide:
             return fullest
     return next(number for number in rows if filled[number] > wide)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 OTHER_MARK = {".": ",", ",": "."}
 
 _CURRENCY = "[$€£¥₹]"
+_LETTER = r"[A-Za-z\x{80}-\x{FFFF}]"
 _PARTS = (
     rf"^(?P<before>[-+(]?) ?(?P<currency>{_CURRENCY}?) ?(?P<sign>[-+(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
-    rf"(?P<after>[-)]?) ?(?P<unit>{_CURRENCY}|%|[\pL°][\pL/]{{0,9}}[23]?|)(?P<last>\)?)$"
+    rf"(?P<after>[-)]?) ?(?P<unit>[$%]|{_LETTER}(?:{_LETTER}|/){{0,9}}[23]?|)(?P<last>\)?)$"
 )
 
 
@@ -26,11 +27,11 @@ class Numbers:
     unit: str
 
 
-def plain_numbers(texts: pa.Array, mark: str) -> pa.Array | None:
-    """The quick way, for a column that has only bare numbers with this decimal mark."""
+def plain_numbers(texts: pa.Array, mark: str | None) -> pa.Array | None:
+    """The quick way, for a column of bare numbers with this decimal mark or with none."""
+    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
+        return None
     if mark == ",":
-        if pc.any(pc.match_substring(texts, ".")).as_py():
-            return None
         texts = pc.replace_substring(texts, ",", ".")
     try:
         # A cast goes on to the end after it fails, so a few cells are tried first.

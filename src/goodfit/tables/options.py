@@ -41,12 +41,14 @@ def tidy(name: str) -> str:
 
 def find_names(typed: Iterable[str], names: Sequence[str], what: str = "column") -> list[str]:
     """The names that a user meant, whatever their case and padding."""
-    exact = set(names)
+    exact, meant = set(names), [tidy(name) for name in typed]
+    if exact.issuperset(meant):
+        return meant
     loose: dict[str, list[str]] = {}
     for name in names:
         loose.setdefault(tidy(name).casefold(), []).append(name)
     found = []
-    for name in map(tidy, typed):
+    for name in meant:
         matches = [name] if name in exact else loose.get(name.casefold())
         if not matches:
             raise unknown_name(what, name, names)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
 from goodfit.show.words import count
-from goodfit.tables.cells import Block, Source
+from goodfit.tables.cells import Block, Source, text_of
 from goodfit.tables.columns import Converter
 from goodfit.tables.options import ReadOptions, find_names, tidy
 from goodfit.tables.sample import all_rows, sample_rows
@@ -131,7 +131,7 @@ def load_table(
             block, total = sample_rows(filled_blocks(source), most_rows, place, seed)
             converter = Converter(source, options, wanted)
             frame = converter.convert(block)
-    notes = source.notes + converter.notes()
+    notes = source.notes + converter.notes() + _serial_dates(frame)
     if len(block) < total:
         whole = f", in whole groups of {group!r}" if group else ""
         notes.append(f"Drew {len(block):,} of the {total:,} rows at random{whole} (seed {seed}).")
@@ -162,9 +162,20 @@ def _named(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     return frame.drop(columns=void) if void else frame
 
 
+def _serial_dates(frame: pd.DataFrame) -> list[str]:
+    """A spreadsheet that loses a column's format leaves its dates as days since 1900."""
+    named = frame.filter(regex=r"(?i)date|day|time").select_dtypes("number")
+    return [
+        f"Read {name!r} as numbers. If they are a spreadsheet's serial numbers for dates, "
+        "format them as dates and save it again."
+        for name, values in named.items()
+        if values.min() > 30_000 and values.max() < 55_000
+    ]
+
+
 def _spellings(values: pd.Series, cells: pa.ChunkedArray) -> dict[Any, str]:
     firsts = values.dropna().drop_duplicates()
-    if cells.type != pa.string() or values.dtype.kind == "O" or len(firsts) > _MOST_LABELS:
+    if values.dtype.kind == "O" or len(firsts) > _MOST_LABELS:
         return {}
     spelt = cells.take(firsts.index.to_numpy()).to_pylist()
-    return dict(zip(firsts.tolist(), map(tidy, spelt), strict=True))
+    return {value: tidy(text_of(cell)) for value, cell in zip(firsts.tolist(), spelt, strict=True)}
