@@ -1,0 +1,1 @@
+"""Early stopping inside each framework. Each module imports its own framework, and no other."""

@@ -1,0 +1,84 @@
+"""What the callbacks share: a `Monitor` for each fit, fed from a dictionary of metrics."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from goodfit.core.errors import unknown_name
+from goodfit.training.choice import preference, same_quantity
+from goodfit.training.diagnose import Mode, check_mode
+from goodfit.training.monitor import Monitor, Unit
+from goodfit.training.names import metric
+from goodfit.training.report import LogReport
+
+
+class Stopper:
+    """Stops a fit when `Monitor` says so, and leaves the best weights in the model.
+
+    `monitor` names the metric, which by default is the validation loss. `mode` and `effort` are
+    those of `Monitor`. After the fit, `report` holds the diagnosis.
+    """
+
+    def __init__(
+        self, monitor: str | None = None, *, mode: Mode | None = None, effort: float = 1.0
+    ) -> None:
+        super().__init__()
+        check_mode(mode)
+        self.monitor, self.mode, self.effort = monitor, mode, effort
+        self._begin()
+
+    def _begin(self) -> None:
+        self.report: LogReport | None = None
+        self._watch: Monitor | None = None
+        self._best: Any = None  # what brings the model back to its best step
+        self._improved = False
+
+    def _observe(
+        self, metrics: Mapping[str, Any], step: int, unit: Unit, default: str | None = None
+    ) -> bool:
+        """Whether to stop. `metrics` that hold no validation result are passed over."""
+        self._improved = False
+        held_out = sorted((m for m in map(metric, metrics) if m.held_out), key=preference)
+        if self._watch is None:
+            name = self.monitor or default or next((m.name for m in held_out if m.known), None)
+            if name is None or name not in metrics:
+                if name and (held_out or default):
+                    self._missing(name, metrics)
+                return False
+            self._watch = Monitor(name, mode=self._mode_of(name), effort=self.effort, unit=unit)
+        name = self._watch.name
+        if name not in metrics:
+            return False
+        twins = (each for each in metrics if each != name and not metric(each).held_out)
+        train = next((metrics[each] for each in twins if same_quantity(each, name)), None)
+        stop = self._watch.update(metrics[name], step=step, train=train)
+        self._improved = self._watch.improved
+        return stop
+
+    def _mode_of(self, name: str) -> Mode | None:
+        return self.mode
+
+    def _missing(self, name: str, metrics: Mapping[str, Any]) -> None:
+        raise unknown_name("metric", name, metrics)
+
+    def _finish(self) -> None:
+        if self._watch:
+            self.report = self._watch.report()
+        else:
+            wanted = self.monitor or "a validation metric"
+            warnings.warn(
+                f"goodfit never saw {wanted}, so it could not stop the fit.", stacklevel=2
+            )
+
+
+def last_held_out(sets: Iterable[str]) -> str | None:
+    """Among a booster's evaluation sets, the last that is not named as the training set."""
+    return next((name for name in reversed(list(sets)) if metric(name).split != "train"), None)
+
+
+def weights_of(module: Any) -> dict[str, Any]:
+    """A copy of a torch module's state, kept off the accelerator."""
+    return {
+        name: value.detach().to("cpu", copy=True) if hasattr(value, "detach") else value
+        for name, value in module.state_dict().items()
+    }

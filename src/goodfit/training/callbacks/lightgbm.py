@@ -1,0 +1,38 @@
+"""`lightgbm.train(..., valid_sets=..., callbacks=[StopAtBest()])`, or the same in `fit`."""
+
+from typing import Any
+
+from lightgbm import EarlyStopException
+
+from goodfit.core.errors import InputError
+from goodfit.training.callbacks.base import Stopper, last_held_out
+
+
+class StopAtBest(Stopper):
+    """Early stopping for LightGBM, by default on the first metric of the last set.
+
+    Iterations count from 1, as in its log and its `best_iteration`.
+    """
+
+    order = 30  # after the callbacks that print and record the iteration
+
+    def __call__(self, env: Any) -> None:
+        if env.iteration == env.begin_iteration:
+            self._begin()
+            if "dart" in (env.params.get(key) for key in ("boosting", "boosting_type", "boost")):
+                raise InputError("DART rewrites its earlier trees, so it cannot stop at its best.")
+        results = env.evaluation_result_list or []
+        stop = False
+        if watched := last_held_out([result[0] for result in results]):
+            metrics = {f"{part}-{name}": value for part, name, value, *_ in results}
+            default = next(f"{part}-{name}" for part, name, *_ in results if part == watched)
+            self._directions = {f"{r[0]}-{r[1]}": "max" if r[3] else "min" for r in results}
+            stop = self._observe(metrics, env.iteration + 1, "iteration", default)
+        if self._improved:
+            self._best = env.iteration, results
+        if stop or env.iteration + 1 == env.end_iteration:
+            self._finish()
+            raise EarlyStopException(*(self._best or (env.iteration, results)))
+
+    def _mode_of(self, name: str) -> Any:
+        return self.mode or self._directions[name]

@@ -1,0 +1,139 @@
+"""Decide, while a model trains, when to stop and which step to keep."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from goodfit.core.errors import InputError
+from goodfit.training.diagnose import Mode, check_mode, diagnose_history
+from goodfit.training.history import History
+from goodfit.training.judge import MARGIN
+from goodfit.training.names import metric
+from goodfit.training.readers.cells import to_number
+from goodfit.training.report import LogReport
+from goodfit.training.trend import median, noise, yardstick
+
+Unit = Literal["step", "epoch", "iteration"]
+
+# Counts of validation results, at an effort of 1.
+WINDOW = 16  # over which progress is measured; noise doubles it at most
+AFTER_RISE = 6  # since the best, when the curve has clearly turned
+PLATEAU = 100  # before giving up on a run that has learnt nothing
+LONG_RUN = 200  # beyond this, progress is judged against the length of the run
+BROKEN = 3  # values in a row that are not finite
+SLOWEST = 3e-4  # the least progress per result that is worth waiting for, in yardsticks
+
+
+class Monitor:
+    """Early stopping without a patience to tune.
+
+    Give `update` each validation result. It returns True once the curve has clearly turned, or
+    has slowed so much that going on is not worth the time. It waits longer on a noisy curve, in a
+    long run, and on a plateau before learning has begun.
+
+    `name` tells which way is better; for a name that does not, pass `mode`, "min" or "max".
+    An `effort` of 2 waits twice as long for half the progress, and 0.5 does the reverse.
+    `unit` is what the report calls a step.
+
+    >>> monitor = Monitor()
+    >>> for epoch in range(100):
+    ...     if monitor.update(1 + (epoch - 10) ** 2 / 100):
+    ...         break
+    >>> monitor.best_step, epoch
+    (10, 16)
+    """
+
+    def __init__(
+        self,
+        name: str = "val_loss",
+        *,
+        mode: Mode | None = None,
+        effort: float = 1.0,
+        unit: Unit = "step",
+    ) -> None:
+        check_mode(mode)
+        if not 0 < effort < math.inf:
+            raise InputError(f"effort must be a positive number, not {effort!r}.")
+        if mode is None and not metric(name).known:
+            raise InputError(f"Is a higher {name} better? Pass mode='max' if so, else mode='min'.")
+        self.name = name
+        self.mode: Mode = mode or ("max" if metric(name).higher_is_better else "min")
+        self.effort = effort
+        self.unit = unit
+        self.best_step: float | None = None
+        self.best_value: float | None = None
+        self.improved = False  # whether the latest result is the best: save the weights now
+        self.should_stop = False
+        self._rows: list[dict[str, float]] = []
+        self._losses: list[float] = []  # the finite results, lower being better
+        self._bests: list[float] = []  # the lowest of them so far, at each
+        self._worst = -math.inf
+        self._since_best = self._broken = 0
+
+    def update(self, value: Any, *, step: float | None = None, train: Any = None) -> bool:
+        """Record one validation result, and tell whether to stop.
+
+        `step` defaults to a count from 0. `train` is the same metric on the training rows, which
+        only serves the report.
+        """
+        result = to_number(value)
+        if result is None:
+            raise InputError(f"{self.name} must be one number, not {value!r}.")
+        step = len(self._rows) if step is None else step
+        self._rows.append({self.unit: step, self.name: result})
+        if (training := to_number(train)) is not None:
+            self._rows[-1][self._train_name] = training
+
+        self.improved = False
+        if not math.isfinite(result):
+            self._broken += 1
+            self.should_stop = self._broken >= (BROKEN if self._losses else WINDOW)
+            return self.should_stop
+        loss = -result if self.mode == "max" else result
+        self.improved = not self._bests or loss < self._bests[-1]
+        if self.improved:
+            self.best_step, self.best_value = step, result
+        self._broken, self._since_best = 0, 0 if self.improved else self._since_best + 1
+        self._losses.append(loss)
+        self._bests.append(loss if self.improved else self._bests[-1])
+        self._worst = max(self._worst, loss)
+        self.should_stop = self._is_done()
+        return self.should_stop
+
+    def report(self) -> LogReport:
+        """The diagnosis of the run so far."""
+        if not self._rows:
+            raise InputError("There is nothing to report yet. Call update() after each validation.")
+        train = self._train_name if any(self._train_name in row for row in self._rows) else None
+        return diagnose_history(
+            History.from_rows("the run", self._rows), self.name, train, self.mode
+        )
+
+    @property
+    def _train_name(self) -> str:
+        return "_".join(
+            ["train", *(word for word in metric(self.name).quantity if not word.isdecimal())]
+        )
+
+    def _is_done(self) -> bool:
+        seen, first, best = len(self._losses), self._losses[0], self._bests[-1]
+        scale = yardstick(np.array([first, self._worst, best]), best, self.mode == "max")
+        scatter = noise(np.array(self._losses[-22:]))
+
+        rise = min(self._losses[-3:]) - best
+        turned = rise > max(MARGIN * scale, 6 * scatter)
+        if turned and self._since_best >= self.effort * max(AFTER_RISE, seen / 10):
+            return True
+        learnt = first - median(np.array(self._losses[-5:])) > max(MARGIN * scale, 5 * scatter)
+        if not learnt and seen <= self.effort * PLATEAU:
+            return False
+
+        noisiness = min(scatter / (0.01 * scale), 1)
+        window = max(int(self.effort * max(WINDOW, seen / 10) * (1 + noisiness)), 2)
+        if seen <= window:
+            return False
+        pace = (self._bests[-1 - window] - best) / window
+        worthwhile = SLOWEST / self.effort * scale * min(1, LONG_RUN / seen)
+        # A run that keeps half of its average pace is slow, but not finished.
+        return pace <= min(worthwhile, 0.5 * (first - best) / seen)

@@ -1,0 +1,129 @@
+"""The lines that a training loop prints: Keras, boosted trees, and loops written by hand.
+
+A line is split at its numbers. The text between them is the same from epoch to epoch, so what
+each number means is worked out once per wording.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from goodfit.training.history import Rows
+from goodfit.training.names import SPLITS, clock, metric, words
+from goodfit.training.readers.cells import to_number
+
+_NUMBER = re.compile(
+    r"(?=[-+.\dni])(?<![\w.@])(?<!\w-)"
+    r"([-+]?(?:\d+(?:,\d+)*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)\b)",
+    re.IGNORECASE,
+)
+_NOISE = re.compile(r"(?:tensor|array|np\.float\d+)\(|['\"](?=\s*:)|(?<=[\s{:])['\"]|\(%\)")
+_LABEL = re.compile(
+    r"((?:[^\W\d][\w@/.'²-]*(?:\([A-Z]\))? ){0,3}[^\W\d][\w@/.'²-]*(?:\([A-Z]\))?)"
+    r" *(?:is )?([:=]?)[\s\[(#]*$"
+)
+_FREE_SPLIT = re.compile(rf"(?<![\w/'-])({'|'.join(SPLITS)})(?![\w/'-])", re.IGNORECASE)
+# Remarks about checkpoints repeat old values, or number the epochs in another way.
+_REMARK = re.compile(
+    r"best|improv|decreas|increas|sav(e|ing)|stopp|restor|reduc|load(ed|ing)|final", re.I
+)
+_FOOTER = re.compile(r"best iteration( is)?:\s*$", re.IGNORECASE)
+_BAR = re.compile(r"\d/(\d+) +[\[━]|(?:test|val)\w*:? *\[ *\d+/(\d+)\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What the numbers of a line mean, each with its place among the line's parts."""
+
+    clocks: tuple[tuple[int, str], ...] = ()
+    metrics: tuple[tuple[int, str], ...] = ()
+    split: str = ""  # the last word such as "Validation" that stands by itself
+    is_heading: bool = False
+    announces_repeat: bool = False
+
+
+def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
+    heading, repeated, epoch = "", False, None
+    held: dict[str, float] = {}
+    held_bar = None
+    for line in filter(str.strip, lines):
+        parts = _NUMBER.split(line)
+        wording = _wording(tuple(parts[::2]), heading)
+        skip, repeated = repeated, wording.announces_repeat
+        if wording.is_heading or wording.clocks:
+            heading = wording.split if wording.is_heading else ""
+        if skip or not (wording.clocks or wording.metrics):
+            continue
+        bar = _BAR.search(line) if "/" in line else None
+        row = _row(parts, wording, averaged=bar is not None)
+        epoch = row.get("epoch", epoch)
+        # A progress bar is redrawn many times in an epoch, and only its last state counts.
+        this_bar = (epoch, bar.groups()) if bar and epoch is not None else None
+        if not (this_bar and this_bar == held_bar and row.keys() >= held.keys()):
+            yield held
+        held, held_bar = row, this_bar
+    yield held
+
+
+def _row(parts: list[str], wording: Wording, averaged: bool) -> dict[str, float]:
+    row = {}
+    for place, name in wording.clocks + wording.metrics:
+        following = parts[place + 1]
+        if averaged and following == " (" and place + 2 < len(parts):  # "Loss 0.52 (0.61)"
+            place += 2
+        text = parts[place]
+        if (value := to_number(text) if "," in text else float(text)) is None:
+            continue
+        if following == "/" and metric(name).kind == "score" and text.isdecimal():  # "871/1000"
+            value /= (to_number(parts[place + 2]) if place + 2 < len(parts) else 0) or float("nan")
+        row[name] = value
+    return row
+
+
+@lru_cache(maxsize=2048)
+def _wording(texts: tuple[str, ...], heading: str) -> Wording:
+    """`texts[i]` is the text before a line's number `i`, and the last one ends the line."""
+    texts = tuple(_NOISE.sub("", text[-120:]) for text in texts)
+    clocks: dict[str, int] = {}
+    metrics: dict[str, int] = {}
+    split = ""
+    if len(texts) > 2 and (unit := _leading_counter(texts[0].strip(), texts[1])):
+        clocks[unit] = 1
+    for i, (text, following) in enumerate(pairwise(texts)):
+        if not metrics and _REMARK.search(text):
+            return Wording()
+        split = (_FREE_SPLIT.findall(text) or [split])[-1]
+        found = _LABEL.search(text)
+        if not found or following.startswith("%|"):
+            continue
+        label, last = found[1].rstrip(".-/"), found[1].split()[-1]
+        if unit := clock(last) or ("step" if clock(label) else None):
+            if not _REMARK.search(following):
+                clocks.setdefault(unit, 2 * i + 1)
+        elif (found[2] or metric(last).known or metric(last).split) and text.rstrip()[-1] != "[":
+            name = _name(label, split or ("" if clocks else heading))
+            if metric(name).kind != "bookkeeping" and not _REMARK.search(label):
+                metrics.setdefault(label if name in metrics else name, 2 * i + 1)
+    line = " ".join(texts)
+    split = (_FREE_SPLIT.findall(line) or [""])[-1]
+    return Wording(
+        tuple((place, unit) for unit, place in clocks.items()),
+        tuple((place, name) for name, place in metrics.items()),
+        split,
+        is_heading=bool(split) and len(texts) == 1 and len(words(line)) <= 3,
+        announces_repeat=bool(_FOOTER.search(line)),
+    )
+
+
+def _leading_counter(before: str, after: str) -> str | None:
+    """The unit of a bare number that opens a line."""
+    if (before == "[" and after.startswith("]")) or (not before and re.match(r":\s", after)):
+        return "iteration"  # "[12]" from XGBoost and LightGBM, "12:" from CatBoost
+    return "epoch" if before == "[" and after.strip() in (",", "/") else None
+
+
+def _name(label: str, split: str) -> str:
+    """A label, with the split that an earlier word set: "val Loss: 0.3 Acc: 0.9"."""
+    return f"{split} {label}" if split and not metric(label).split else label

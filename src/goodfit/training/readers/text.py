@@ -1,0 +1,84 @@
+"""A log file as lines of text."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from goodfit.core.errors import InputError
+
+MOST_BYTES = 256 * 2**20
+HEAD_LINES = 500
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "latin_1"]  # names and numbers are ASCII in any other
+_CHUNK = 2**20
+_BREAK = re.compile(r"\r\n?|\n")
+_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x08\x00\ufeff]+")
+_NUMBER = re.compile(r"(\d[\d.]*(?:[eE][-+]?\d*)?)")
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, unpacked if it is gzipped."""
+    try:
+        if (size := path.stat().st_size) <= MOST_BYTES:
+            with path.open("rb") as file:
+                stream = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # noqa: SIM115
+                data = stream.read(MOST_BYTES + 1)
+            size = len(data)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {reason}. Name a log file or a folder.") from error
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{path} holds more than {MOST_BYTES // 2**20} MB, the limit for one log. "
+            "Keep only its validation lines, or every tenth line."
+        )
+    return data
+
+
+def decode(data: bytes, path: Path) -> str:
+    # Colour codes and backspaces look like a wrong encoding, so disorder must rule none out.
+    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
+    if text is None:
+        raise InputError(f"{path} is not text. Name a log in CSV, JSON or plain text.")
+    return str(text)
+
+
+def lines(text: str, stop: int | None = None) -> Iterator[str]:
+    """The lines of `text[:stop]` without colour codes, split a megabyte at a time."""
+    start, stop = 0, len(text) if stop is None else stop
+    while start < stop:
+        found = _BREAK.search(text, start + _CHUNK, stop)
+        end = found.end() if found else stop
+        yield from _CONTROLS.sub("", text[start:end]).splitlines()
+        start = end
+
+
+def head(text: str) -> list[str]:
+    """The first lines that are not blank, by which a format is recognised."""
+    return list(islice(filter(str.strip, lines(text)), HEAD_LINES))
+
+
+def whole_length(text: str) -> int:
+    """The length of `text` without a last number that is still being written.
+
+    A file can simply lack its last line break, so the number is dropped only if it is shorter
+    than those in the same place on earlier lines, by enough to matter.
+    """
+    *earlier, last = _BREAK.split(text[-20_000:])
+    *before, number, after = _NUMBER.split(last) if _NUMBER.search(last) else ("", "?")
+    if after:
+        return len(text)
+    place, words = len(before), "".join(before[::2]).split()
+    peers = [
+        parts[place]
+        for parts in map(_NUMBER.split, earlier[1:][-60:])
+        if len(parts) > place and "".join(parts[:place:2]).split() == words
+    ]
+    decimals = len(number.partition(".")[2])
+    shorter = bool(peers) and all(len(peer.partition(".")[2]) > decimals for peer in peers)
+    matters = len(number.replace(".", "").lstrip("0")) < 4 or "e" in "".join(peers[-1:]).lower()
+    return len(text) - len(number) if shorter and matters else len(text)

@@ -1,0 +1,180 @@
+"""Each callback in a real fit that overfits: it stops, and the model is left at its best."""
+
+import os
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+from goodfit import InputError
+
+os.environ.setdefault("KERAS_BACKEND", "torch")
+rng = np.random.default_rng(0)
+X, X_VAL = rng.normal(size=(2, 48, 12)).astype("float32")
+Y, Y_VAL = ((x[:, 0] + rng.normal(size=48)).astype("float32") for x in (X, X_VAL))
+MANY = 200
+
+
+def callback_for(module, framework=None, **options):
+    pytest.importorskip(framework or module)
+    return import_module(f"goodfit.training.callbacks.{module}").StopAtBest(**options)
+
+
+def squared_error(predictions):
+    return float(np.mean((np.ravel(predictions) - Y_VAL) ** 2))
+
+
+def assert_left_at_best(callback, loss_now):
+    report = callback.report
+    assert report.points < MANY
+    assert report.reading.last_value > 1.001 * report.best_value
+    assert loss_now == pytest.approx(report.best_value, rel=1e-4)
+
+
+def keras_fit(callbacks, epochs, **options):
+    import keras
+
+    keras.utils.set_random_seed(0)
+    model = keras.Sequential([keras.layers.Dense(32, "relu"), keras.layers.Dense(1)])
+    model.compile(keras.optimizers.Adam(0.02), "mse")
+    options = {"validation_data": (X_VAL, Y_VAL), "batch_size": 48, "verbose": 0} | options
+    return model, model.fit(X, Y, epochs=epochs, callbacks=callbacks, **options)
+
+
+def test_keras(capsys, read):
+    callback = callback_for("keras")
+    model, history = keras_fit([callback], MANY, verbose=1)
+    printed = read(capsys.readouterr().out)
+    assert_left_at_best(callback, squared_error(model.predict(X_VAL, verbose=0)))
+    assert callback.report.best_step == np.argmin(history.history["val_loss"])
+    assert printed.held_out.values == pytest.approx(history.history["val_loss"], abs=1e-4)
+
+
+def test_best_weights_are_restored_though_the_fit_ran_to_its_end():
+    callback = callback_for("keras")
+    from keras.callbacks import LambdaCallback
+
+    weights = []
+
+    def best_at_37(epoch, logs):
+        logs["val_loss"] = 1 + abs(epoch - 37) / 10
+        weights.append(callback.model.get_weights()[0])
+
+    model, _ = keras_fit([LambdaCallback(on_epoch_end=best_at_37), callback], 40)
+    assert (len(weights), callback.report.best_step) == (40, 37)
+    assert np.array_equal(model.get_weights()[0], weights[37])
+    assert not np.array_equal(weights[37], weights[39])
+
+
+def test_a_missing_metric_is_not_silent():
+    with pytest.raises(InputError, match="Did you mean 'val_loss'"):
+        keras_fit([callback_for("keras", monitor="val_los")], 2)
+    with pytest.warns(UserWarning, match="never saw a validation metric"):
+        keras_fit([callback_for("keras")], 2, validation_data=None)
+
+
+@pytest.mark.parametrize(("interval", "unit"), [(1.0, "epoch"), (1, "step")])
+def test_lightning(interval, unit, tmp_path):
+    callback = callback_for("lightning")
+    import lightning
+    import torch
+
+    class Net(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.layer = torch.nn.Linear(12, 1)
+
+        def loss(self, name, batch):
+            loss = torch.nn.functional.mse_loss(self.layer(batch[0]).ravel(), batch[1])
+            self.log(name, loss)
+            return loss
+
+        def training_step(self, batch):
+            return self.loss("train_loss", batch)
+
+        def validation_step(self, batch):
+            self.loss("val_loss", batch)
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), 0.1)
+
+    def batches(x, y, size):
+        return torch.utils.data.DataLoader(list(zip(x, y, strict=True)), size)
+
+    torch.manual_seed(0)
+    net = Net()
+    lightning.Trainer(
+        accelerator="cpu",
+        callbacks=[callback],
+        max_epochs=MANY,
+        val_check_interval=interval,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        default_root_dir=tmp_path,
+    ).fit(net, batches(X, Y, 24), batches(X_VAL, Y_VAL, 48))
+    assert_left_at_best(callback, squared_error(net.layer(torch.tensor(X_VAL)).detach().numpy()))
+    assert (callback.report.unit, callback.report.train) == (unit, "train_loss")
+
+
+def test_hugging_face(tmp_path):
+    pytest.importorskip("accelerate")
+    callback = callback_for("huggingface", "transformers")
+    import transformers
+
+    def rows(x, y):
+        tokens = (x[:, :4] * 2 + 8).clip(0, 15).astype(int).tolist()
+        return [{"input_ids": a, "label": int(b > 0)} for a, b in zip(tokens, y, strict=True)]
+
+    transformers.set_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    config = transformers.BertConfig(vocab_size=16, num_attention_heads=1, **sizes)
+    arguments = transformers.TrainingArguments(
+        tmp_path,
+        num_train_epochs=MANY,
+        learning_rate=0.02,
+        per_device_train_batch_size=48,
+        per_device_eval_batch_size=48,
+        eval_strategy="epoch",
+        logging_strategy="epoch",
+        save_strategy="no",
+        report_to="none",
+        use_cpu=True,
+    )
+    trainer = transformers.Trainer(
+        transformers.BertForSequenceClassification(config),
+        arguments,
+        train_dataset=rows(X, Y),
+        eval_dataset=rows(X_VAL, Y_VAL),
+        callbacks=[callback],
+    )
+    trainer.train()
+    assert_left_at_best(callback, trainer.evaluate()["eval_loss"])
+
+
+@pytest.mark.parametrize("settings", [{}, {"booster": "dart", "rate_drop": 0.3}])
+def test_xgboost(settings, capsys, read):
+    callback = callback_for("xgboost")
+    import xgboost
+
+    model = xgboost.XGBRegressor(
+        n_estimators=MANY, learning_rate=0.1, n_jobs=1, callbacks=[callback], **settings
+    )
+    for _ in range(2):  # a callback can be used again
+        model.fit(X, Y, eval_set=[(X, Y), (X_VAL, Y_VAL)])
+        assert_left_at_best(callback, squared_error(model.predict(X_VAL)) ** 0.5)
+    assert model.get_booster().num_boosted_rounds() == callback.report.best_step + 1
+    assert read(capsys.readouterr().out).best_step == model.best_iteration
+
+
+@pytest.mark.parametrize("rounds", [MANY, 9])
+def test_lightgbm(rounds, capsys, read):
+    callback = callback_for("lightgbm")
+    import lightgbm
+
+    settings = {"min_data_in_leaf": 2, "learning_rate": 0.2, "num_threads": 1, "verbosity": -1}
+    sets = [lightgbm.Dataset(X, Y), lightgbm.Dataset(X_VAL, Y_VAL)]
+    callbacks = [callback, lightgbm.log_evaluation()]
+    model = lightgbm.train(settings, sets[0], rounds, sets, callbacks=callbacks)
+    assert_left_at_best(callback, squared_error(model.predict(X_VAL)))
+    assert model.num_trees() == callback.report.best_step == read(capsys.readouterr().out).best_step

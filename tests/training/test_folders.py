@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from goodfit import InputError, diagnose_log
+from goodfit.training.readers import folders
+
+
+def write(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines))
+
+
+def write_csv(path, run, shift=0.0):
+    write(path, ["epoch,loss,val_loss", *(f"{r['e']},{r['loss']},{r['val'] + shift}" for r in run)])
+
+
+def summary(report):
+    return report.verdict, report.monitor, report.train, report.best_step
+
+
+def test_mlflow(run, tmp_path):
+    metrics = tmp_path / "mlruns" / "0" / "ab12" / "metrics"
+    for name, key in (("train/loss", "loss"), ("val/loss", "val"), ("epoch", "e")):
+        write(metrics / name, (f"{1700000000000 + r['e']} {r[key]} {r['step']}" for r in run))
+    write(metrics.parent / "params" / "lr", ["0.1"])
+    for path in (metrics, metrics.parent, tmp_path):
+        assert summary(diagnose_log(path)) == ("overfit", "val/loss", "train/loss", 800)
+
+
+def test_mlflow_without_steps(run, tmp_path):
+    write(tmp_path / "val_loss", (f"{1700000000000 + r['e']} {r['val']} 0" for r in run))
+    assert summary(diagnose_log(tmp_path / "val_loss")) == ("overfit", "val_loss", None, 7)
+
+
+def test_catboost(run, tmp_path):
+    for name, key in (("learn_error.tsv", "loss"), ("test_error.tsv", "val")):
+        write(tmp_path / name, ["iter\tRMSE", *(f"{r['e']}\t{r[key]}" for r in run)])
+    assert summary(diagnose_log(tmp_path)) == ("overfit", "test-RMSE", "learn-RMSE", 8)
+
+
+def test_hugging_face_checkpoints_are_one_run(run, tmp_path):
+    history = [{"step": r["step"], "eval_loss": r["val"]} for r in run]
+    for kept in (9, 20):
+        state = json.dumps({"log_history": history[:kept]})
+        write(tmp_path / f"checkpoint-{kept}00" / "trainer_state.json", [state])
+    assert diagnose_log(tmp_path).points == 20
+
+
+@pytest.fixture
+def writer():
+    pytest.importorskip("tensorboard")
+    return pytest.importorskip("torch.utils.tensorboard").SummaryWriter
+
+
+@pytest.mark.parametrize("as_tensors", [False, True])
+def test_tensorboard_with_batches_and_epochs(as_tensors, writer, run, tmp_path):
+    with writer(tmp_path) as events:
+        events.add_text("notes", "not a number")
+        for r in run:
+            events.add_scalar("Loss/train", r["loss"], r["step"], new_style=as_tensors)
+            events.add_scalar("Loss/val", r["val"], r["e"], new_style=as_tensors)
+    report = diagnose_log(tmp_path)
+    assert summary(report) == ("overfit", "Loss/val", "Loss/train", 8)
+    assert report.training.steps[-1] == 20
+
+    [file] = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-9])
+    report = diagnose_log(file)
+    assert (report.points, report.findings[0].kind) == (19, "cut_off")
+
+
+def test_tensorboard_with_a_folder_for_each_split(writer, run, tmp_path):
+    for folder, key in (("train", "loss"), ("validation", "val")):
+        with writer(tmp_path / folder) as events:
+            for r in run:
+                events.add_scalar("epoch_loss", r[key], r["e"])
+    report = diagnose_log(tmp_path)
+    assert summary(report) == ("overfit", "validation/epoch_loss", "train/epoch_loss", 8)
+    assert report.unit == "epoch"
+
+
+def test_runs_are_ranked(run, tmp_path):
+    for name, shift in (("a", 0.2), ("b", 0.0), ("c", 0.001)):
+        write_csv(tmp_path / name / "metrics.csv", run, shift)
+    write(tmp_path / "d.csv", ["epoch,val_acc", *(f"{r['e']},{r['acc']}" for r in run)])
+    write(tmp_path / "notes.txt", ["Tried three seeds."])
+    write(tmp_path / "broken.json", ['{"loss": [0.1,'])
+
+    result = diagnose_log(tmp_path)
+    assert [r.best_value for r in result.ranked] == pytest.approx([0.4321, 0.4331, 0.6321])
+    assert [r.monitor for r in result.unranked] == ["val_acc"]
+    assert result.page().headline.startswith("b/metrics.csv is best")
+    assert result.page().headline.endswith("Too close to call: c/metrics.csv.")
+    assert "broken.json" in result.findings[0].message
+    assert [each["rank"] for each in result.to_dict()["runs"]] == [1, 2, 3, None]
+    assert diagnose_log([tmp_path / "a", tmp_path / "c" / "metrics.csv"]).best.best_value == 0.4331
+
+
+def test_a_folder_without_logs_or_with_too_many_files(tmp_path, monkeypatch):
+    for name in "abc":
+        write(tmp_path / f"{name}.txt", ["nothing"])
+    with pytest.raises(InputError, match="No training log"):
+        diagnose_log(tmp_path)
+    monkeypatch.setattr(folders, "MOST_ENTRIES", 2)
+    with pytest.raises(InputError, match="More than 2 files"):
+        diagnose_log(tmp_path)
