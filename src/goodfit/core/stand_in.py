@@ -51,9 +51,14 @@ _OUTPUTS = {"predict": "predict", "predict_proba": "proba", "decision_function":
 
 
 def score_with(
-    scorer: Scorer, block: Block, rows: Rows, weighted: bool, among: Array | None = None
+    scorer: Scorer,
+    block: Block,
+    rows: Rows,
+    weighted: bool,
+    among: Array | None = None,
+    settings: Array | None = None,
 ) -> Array:
-    """Each setting's score by `scorer`, on the rows at positions `among` (by default, all)."""
+    """The scores of `settings` on the rows at positions `among`. Each is all, by default."""
     among = np.arange(len(rows)) if among is None else among
     X, y = take(rows.data.X, rows.index[among]), rows.y[among]
     extra = {"sample_weight": rows.weights[among]} if weighted and rows.weights is not None else {}
@@ -67,5 +72,5 @@ def score_with(
     def stand_in(setting: int) -> StandIn:
         return StandIn(lambda method: outputs(method)[setting], block, rows, X)
 
-    settings = range(len(outputs("predict")))
+    settings = np.arange(len(outputs("predict"))) if settings is None else settings
     return np.array([scorer(stand_in(setting), X, y, **extra) for setting in settings], float)

@@ -44,7 +44,7 @@ def _diverted_warnings() -> Iterator[None]:
         if (heard := getattr(_listening, "heard", None)) is None:
             show(message, category, *rest)
         else:
-            heard.add(category)
+            heard.setdefault(category, str(message))
 
     with warnings.catch_warnings(action="always"):
         warnings.showwarning = divert  # type: ignore[assignment]
@@ -62,9 +62,9 @@ _ONE_BLAS_THREAD = _Shared(lambda: _pools(len(sys.modules)).limit(limits=1, user
 
 
 @contextmanager
-def quiet() -> Iterator[set[type[Warning]]]:
-    """Swallow this thread's warnings, which would come once per fit, and yield their kinds."""
-    outer, _listening.heard = getattr(_listening, "heard", None), set()
+def quiet() -> Iterator[dict[type[Warning], str]]:
+    """Swallow this thread's warnings, which would come once per fit; yield each kind's first."""
+    outer, _listening.heard = getattr(_listening, "heard", None), {}
     try:
         with _DIVERSION:
             yield _listening.heard

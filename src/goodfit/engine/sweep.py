@@ -22,6 +22,7 @@ class Sweep:
         self.outputs: list[dict[str, Array]] = [{} for _ in range(splits)]  # (settings, ...)
         self.status = np.full((settings, splits), Status.SKIPPED)
         self.errors: dict[tuple[int, int], str] = {}
+        self.warnings: dict[type[Warning], str] = {}  # the first of each kind
         self.reasons = [""] * settings  # why a setting was refitted; empty if a path served it
         self.refitted = np.zeros((settings, splits), bool)
         self.fit_seconds = np.zeros((settings, splits))
@@ -40,6 +41,7 @@ class Sweep:
         for position, error in outcome.errors.items():
             self.status[position, split] = Status.FAILED
             self.errors[position, split] = error
+        self.warnings = outcome.warnings | self.warnings
         for position in outcome.refitted:
             self.refitted[position, split] = True
             reason = outcome.declined or "the path could not match the estimator at this setting"

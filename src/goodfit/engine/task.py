@@ -40,6 +40,7 @@ class Outcome:
     outputs: list[tuple[Array, Outputs]] = field(default_factory=list)  # with their positions
     errors: dict[int, str] = field(default_factory=dict)
     unconverged: set[int] = field(default_factory=set)
+    warnings: dict[type[Warning], str] = field(default_factory=dict)  # the first of each kind
     refitted: list[int] = field(default_factory=list)
     declined: str = ""  # why a path that was planned did not serve
     fit_seconds: float = 0.0
@@ -117,11 +118,13 @@ class Task:
         parts = [(stage.test, self.reducer.held_out)]
         if (scored := self.reducer.training_rows(job, fold.split)) is not None:
             parts.append((stage.training_rows(scored), self.reducer.training))
-        found = [
-            (places, reduce(block, rows))
-            for rows, reduce in parts
-            for places, block in predict(rows)
-        ]
+        with quiet() as warned_later:
+            found = [
+                (places, reduce(block, rows))
+                for rows, reduce in parts
+                for places, block in predict(rows)
+            ]
+        outcome.warnings = warned_later | warned | outcome.warnings
         served = {place for places, _ in found for place in places.tolist()}
         outcome.outputs += [(positions[places], outputs) for places, outputs in found]
         if any(issubclass(kind, ConvergenceWarning) for kind in warned):

@@ -1,6 +1,7 @@
 """Cut a table into blocks of rows that every training set takes whole or not at all."""
 
 from collections.abc import Callable, Sequence
+from math import isqrt
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -33,9 +34,9 @@ class Summaries(Generic[Summary]):
 
     def prepare(self, data: Data, trains: Sequence[Array], values_each: int) -> None:
         most = min(MOST_BLOCKS, MOST_VALUES // values_each)
-        if len(trains) > most > 1 and min(map(len, trains)) >= len(data) - 1:
+        if len(trains) > 10 and most > 1 and min(map(len, trains)) >= len(data) - 1:
             # Leave-one-out: all but one run of rows are whole, and the same for many splits.
-            signature = np.arange(len(data)) * most // len(data)
+            signature = np.arange(len(data)) * min(most, isqrt(len(data))) // len(data)
         elif 1 < len(trains) <= MOST_BLOCKS:
             signature = np.zeros(len(data), np.uint64)
             # Random marks stand for membership. A clash only leaves a block to be cut up later.
