@@ -81,6 +81,15 @@ def predict(
         for note in notes:
             typer.echo(note, err=True)
         if not out:
-            with final.open("rb") as rows:
-                shutil.copyfileobj(rows, sys.stdout.buffer)
-            sys.stdout.flush()
+            _print_file(final)
+
+
+def _print_file(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # Typer ends quietly when the reader has had enough.
+    except OSError as error:
+        raise InputError(f"Cannot print the predictions: {error.strerror}. Try --out.") from None

@@ -19,9 +19,9 @@ def open_workbook(file: IO[bytes], name: str | None) -> Source:
         with zipfile.ZipFile(file) as archive:
             check_size(sum(part.file_size for part in archive.infolist()))
     file.seek(0)
-    with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+    with CalamineWorkbook.from_filelike(file) as book:
         names = find_names([name], book.sheet_names, "sheet") if name else _visible(book)
-        sheets = map(book.get_sheet_by_name, names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     if sheet is None or sheet.end is None:
         raise InputError("It is empty. Export the table again.")

@@ -16,11 +16,10 @@ from typing import Any
 import pandas as pd
 import skops.io
 
-from goodfit.core.encoding import column_kinds
 from goodfit.core.errors import InputError
 from goodfit.core.files import atomic
 from goodfit.show.words import listing
-from goodfit.tables.distinct import GAPS
+from goodfit.tables.kinds import kinds_of
 from goodfit.tables.limits import check_size
 from goodfit.tables.options import find_names
 from goodfit.tables.trust import TRUSTED
@@ -49,14 +48,6 @@ class SavedModel:
             found = find_names(self.columns, frame.columns.tolist())
             frame = frame[found].set_axis(list(self.columns), axis=1)
         return frame if hasattr(self.estimator, "feature_names_in_") else frame.to_numpy()
-
-
-def kinds_of(frame: pd.DataFrame) -> dict[str, str]:
-    """How to read another table so that its columns match this one's."""
-    return {
-        str(name): "verbatim" if kind == "text" and frame[name].isin(GAPS).any() else kind
-        for name, kind in zip(frame.columns, column_kinds(frame), strict=True)
-    }
 
 
 def save_model(
