@@ -1,11 +1,13 @@
 """The conformance kit: every registered path is held to the same promises."""
 
 from dataclasses import dataclass, replace
+from importlib import import_module
+from importlib.util import find_spec
 from unittest import mock
 
 import numpy as np
 import pytest
-from sklearn import ensemble, linear_model, neighbors, tree
+from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -38,6 +40,12 @@ def scaled(model):
     return make_pipeline(StandardScaler(), model)
 
 
+def optional(name, **params):
+    """A model from a library that may be absent, in which case its cases skip."""
+    package, kind = name.split(".")
+    return getattr(import_module(package), kind)(**params) if find_spec(package) else None
+
+
 def logistic(**params):
     return linear_model.LogisticRegression(tol=1e-11, max_iter=100_000, **params)
 
@@ -46,6 +54,7 @@ ALPHAS = [1e-3, 0.01, 0.1, 0.3, 1, 10, 100]
 STRENGTHS = [0.01, 0.3, 2, 30]
 LASSO = {"tol": 1e-12, "max_iter": 100_000}
 ROUNDS = [1, 4, 9]
+CATBOOST = {"learning_rate": 0.2, "depth": 1, "border_count": 8, "thread_count": 1}
 CASES = [
     Case("RidgePath", linear_model.Ridge(), {"alpha": ALPHAS}),
     Case("RidgePath", linear_model.Ridge(fit_intercept=False), {"alpha": ALPHAS}, weighted=True),
@@ -164,6 +173,75 @@ CASES = [
         classes=2,
         fits=1,
     ),
+    Case(
+        "MedianPath", ensemble.AdaBoostRegressor(random_state=0), {"n_estimators": ROUNDS}, fits=1
+    ),
+    Case(
+        "BaggingPath",
+        ensemble.BaggingRegressor(max_features=3, random_state=0),
+        {"n_estimators": ROUNDS},
+        fits=1,
+    ),
+    Case(
+        "BaggingPath",
+        ensemble.BaggingClassifier(linear_model.RidgeClassifier(), random_state=0),
+        {"n_estimators": [1, 3]},
+        classes=3,
+        fits=1,
+    ),
+    Case("KernelPath", svm.SVR(tol=1e-9), {"C": STRENGTHS}, weighted=True, tolerance=1e-5, fits=4),
+    Case("KernelPath", svm.SVC(tol=1e-9), {"C": STRENGTHS}, classes=3, tolerance=1e-5, fits=4),
+    Case(
+        "PerceptronPath",
+        neural_network.MLPRegressor(hidden_layer_sizes=5, batch_size=20, tol=0.1, random_state=0),
+        {"max_iter": [*ROUNDS, 500]},
+        weighted=True,
+        exact=False,
+        fits=1,
+    ),
+    Case(
+        "PerceptronPath",
+        neural_network.MLPClassifier(5, early_stopping=True, n_iter_no_change=3, random_state=0),
+        {"max_iter": ROUNDS},
+        classes=2,
+        exact=False,
+        fits=1,
+    ),
+    Case(
+        "DescentPath",
+        linear_model.SGDClassifier(random_state=0),
+        {"max_iter": [1, 3, 500, 1000]},
+        classes=3,
+        exact=False,
+        fits=3,
+    ),
+    Case(
+        "LightGBMPath",
+        optional("lightgbm.LGBMClassifier", min_child_samples=5, colsample_bytree=0.7, n_jobs=1),
+        {"n_estimators": ROUNDS},
+        classes=3,
+        weighted=True,
+        fits=1,
+    ),
+    Case(
+        "XGBoostPath",
+        optional("xgboost.XGBRegressor", subsample=0.7, random_state=0, n_jobs=1),
+        {"n_estimators": ROUNDS},
+        fits=1,
+    ),
+    Case(
+        "CatBoostPath",
+        optional("catboost.CatBoostClassifier", **CATBOOST),
+        {"iterations": [1, 9, 200]},
+        classes=2,
+        fits=2,
+    ),
+    Case(
+        "CatBoostEstimatorsPath",
+        optional("catboost.CatBoostRegressor", **CATBOOST),
+        {"n_estimators": ROUNDS},
+        fits=1,
+    ),
 ]
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.path)
 
@@ -180,6 +258,8 @@ class Keep:
 
 
 def table(case):
+    if case.model is None:
+        pytest.skip("the library is not installed")
     rng = np.random.default_rng(0)
     X = rng.normal(size=case.shape) + 0.5
     y = X[:, 0] - X[:, 1] ** 2 + rng.normal(size=len(X))
@@ -206,6 +286,7 @@ def test_every_path_has_a_case():
 
 
 @every_case
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_agrees_with_refitting(case):
     data, splits = table(case)
     for (train, test), said in zip(splits, predictions(case, data, splits), strict=True):

@@ -122,7 +122,15 @@ def test_weights_reach_the_scorers_that_take_them(scoring):
 
 
 def test_weighted_classification_scores():
-    names = ["accuracy", "balanced_accuracy", "f1", "f1_macro", "recall_weighted", "roc_auc", "neg_log_loss"]
+    names = [
+        "accuracy",
+        "balanced_accuracy",
+        "f1",
+        "f1_macro",
+        "recall_weighted",
+        "roc_auc",
+        "neg_log_loss",
+    ]
     scoring = dict(zip(names, names, strict=True)) | {"f2": make_scorer(fbeta_score, beta=2)}
     model, grid = DecisionTreeClassifier(random_state=0), {"max_leaf_nodes": [3, 9]}
     agree(model, grid, X, y > 140, WEIGHTS, scoring=scoring, refit="f1")

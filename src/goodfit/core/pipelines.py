@@ -14,6 +14,7 @@ from goodfit.core.errors import InputError
 from goodfit.core.splits import draw_splits
 
 Setting = Mapping[str, Any]
+_VERBOSITY = {"verbose", "verbosity", "silent", "logging_level"}
 
 
 def steps_of(model: Any) -> list[tuple[str, Any]]:
@@ -52,14 +53,11 @@ def unseeded(model: Any) -> list[str]:
     ]
 
 
-def seeded(model: Any, seed: int) -> Any:
-    return configured(model, dict.fromkeys(unseeded(model), seed))
-
-
 def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
     """A copy of `model` fitted on a copy of `rows`. Weights go to its final step, if it can."""
     copy = configured(model, setting or {})
     prefix, final = steps_of(copy)[-1]
+    _hush(final)
     extra = {}
     if rows.weights is not None and takes_weights(final):
         extra[f"{prefix}sample_weight"] = rows.weights.copy()
@@ -71,6 +69,15 @@ def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
     if searches:
         final.cv = own_cv
     return copy
+
+
+def _hush(estimator: Any) -> None:
+    """Stop the libraries that print, or leave files, on every fit. Asked-for output stays."""
+    library = type(estimator).__module__.partition(".")[0]
+    if library == "catboost":
+        estimator.set_params(allow_writing_files=False)
+    if library in ("catboost", "lightgbm") and not _VERBOSITY & estimator.get_params().keys():
+        estimator.set_params(verbose=False if library == "catboost" else -1)
 
 
 def _by_group(cv: Any, rows: Rows) -> Any:

@@ -15,6 +15,7 @@ class Block(ABC):
     """Each kind of output is worked out only if a metric asks for it."""
 
     seen: Array  # for a classifier, the numbers of the classes that it was fitted on
+    unconverged: Array | bool = False  # for each setting, where a path knows better than warnings
 
     @abstractmethod
     def predict(self) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from goodfit.core.pipelines import Setting, configured, steps_of, within
+from goodfit.core.pipelines import Setting, configured, steps_of, unseeded, within
 from goodfit.families.base import Path
 from goodfit.families.registry import all_paths
 
@@ -40,6 +40,7 @@ class Rules:
     whole: bool = False  # fit each model in one piece, for a scorer that looks inside it
     one_thread: bool = False  # hold each fit to one thread, so that results repeat exactly
     refit: frozenset[int] = frozenset()  # the positions of settings that no path may stand in for
+    seed: int | None = None  # for every random state that is left to chance
 
 
 def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) -> list[Job]:
@@ -48,7 +49,7 @@ def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) 
     if rules.whole or not _separable(model):
         reason = "the scorer or the pipeline needs each model in one piece"
         return [
-            Job((), (Step(model, each, None),), (position,), reason=reason)
+            Job((), (Step(model, _seeds(model, rules) | dict(each), None),), (position,), reason=reason)
             for position, each in numbered
         ]
     prefixes = tuple(prefix for prefix, _ in steps_of(model))
@@ -61,8 +62,9 @@ def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) 
     for members in variants.values():
         swaps = members[0][2]
         variant = configured(model, swaps) if swaps else model
+        seeds = _seeds(variant, rules)
         rest = [
-            (position, {name: value for name, value in setting.items() if name not in swaps})
+            (position, seeds | {name: setting[name] for name in setting if name not in swaps})
             for position, setting, _ in members
         ]
         jobs += _cheapest(steps_of(variant), rest, rules)
@@ -100,10 +102,15 @@ def _along(
     for position, setting in numbered:
         fixed = {name: value for name, value in setting.items() if name not in varied}
         groups[_key(fixed)].append((position, setting, fixed))
+    alone = f"only {' and '.join(path.varies) or 'the rows'} can follow a path"
+    serves_one = not rules.exact if path.iterative else path.shares_rows
     for members in groups.values():
+        if len(members) == 1 and not serves_one:
+            yield _refit(steps, *members[0][:2], alone)
+            continue
         bound = _bind(steps, members[0][2])
         late = [configured(step.template, step.changes) for step in bound[-covered:]]
-        params = {name: value for step in late for name, value in step.get_params(False).items()}
+        params = dict(item for step in late for item in step.get_params(deep=False).items())
         served = []
         for position, setting, _ in members:
             own = {name: setting.get(full, params.get(name)) for full, name in varied.items()}
@@ -117,12 +124,11 @@ def _along(
                 yield _refit(steps, position, setting, reason)
             else:
                 served.append((position, setting, own))
-        if len(served) > 1 or (served and path.shares_rows and not path.iterative):
+        if len(served) > 1 or (served and serves_one):
             positions, _, along = zip(*served, strict=True)
             yield Job(bound[:-covered], bound[-covered:], positions, path, along)
         elif served:
-            reason = f"only {' and '.join(path.varies) or 'the rows'} can follow a path"
-            yield _refit(steps, *served[0][:2], reason)
+            yield _refit(steps, *served[0][:2], alone)
 
 
 def _objection(path: type[Path], params: Setting, rules: Rules) -> str | None:
@@ -143,6 +149,10 @@ def _bind(steps: list[tuple[str, Any]], setting: Setting) -> tuple[Step, ...]:
         Step(step, own, (id(step), _key(own)))
         for (_, step), own in zip(steps, changes, strict=True)
     )
+
+
+def _seeds(model: Any, rules: Rules) -> dict[str, Any]:
+    return {} if rules.seed is None else dict.fromkeys(unseeded(model), rules.seed)
 
 
 def _key(setting: Setting) -> Hashable:

@@ -120,13 +120,15 @@ class Task:
             parts.append((stage.training_rows(scored), self.reducer.training))
         with quiet() as warned_later:
             found = [
-                (places, reduce(block, rows))
+                (places, reduce(block, rows), block.unconverged)
                 for rows, reduce in parts
                 for places, block in predict(rows)
             ]
         outcome.warnings = warned_later | warned | outcome.warnings
-        served = {place for places, _ in found for place in places.tolist()}
-        outcome.outputs += [(positions[places], outputs) for places, outputs in found]
+        served = {place for places, *_ in found for place in places.tolist()}
+        for places, outputs, unconverged in found:
+            outcome.outputs.append((positions[places], outputs))
+            outcome.unconverged.update(positions[places][unconverged].ravel().tolist())
         if any(issubclass(kind, ConvergenceWarning) for kind in warned):
             outcome.unconverged.update(positions[sorted(served)].tolist())
         outcome.fit_seconds += fitted - started

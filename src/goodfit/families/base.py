@@ -30,7 +30,7 @@ class Path(ABC):
     leaves out.
     """
 
-    types: ClassVar[tuple[type, ...]] = ()  # exact types: a subclass may predict differently
+    types: ClassVar[tuple[type | str, ...]] = ()  # exact: a subclass may predict differently
     varies: ClassVar[tuple[str, ...]]
     shares_rows: ClassVar[bool] = False  # whether `prepare` saves work across splits
     iterative: ClassVar[bool] = False  # whether it gives the converged fit, whatever `tol` says
@@ -44,7 +44,7 @@ class Path(ABC):
     @classmethod
     def covers(cls, steps: Sequence[Any]) -> int:
         """How many of a pipeline's last steps the path stands in for; 0 if it does not apply."""
-        return int(type(steps[-1]) in cls.types)
+        return int(type(steps[-1]) in cls.types or type_name(steps[-1]) in cls.types)
 
     @classmethod
     @abstractmethod
@@ -67,16 +67,17 @@ class Axis:
     """A parameter that makes a model simpler or more flexible."""
 
     param: str
-    flexible: Literal[1, -1]  # 1 if larger values are more flexible; None counts as the largest
+    flexible: Literal[1, -1]  # 1 if larger values are more flexible
     span: Callable[[Any, Rows], Sequence[Any]]  # values worth trying, for a step and its inputs
     # Training axes fit the same model for longer; ensemble axes only average out variance.
     role: Literal["capacity", "training", "ensemble"] = "capacity"
     limits: tuple[float, float] = (0, np.inf)  # how far the range may be extended
+    default: float = np.inf  # what None stands for
 
     def flexibility(self, value: Any) -> float:
         """A number that grows with the flexibility at `value`; NaN if that is unknown."""
         if value is None:
-            return self.flexible * np.inf
+            return self.flexible * self.default
         if isinstance(value, tuple | list) and all(isinstance(each, Real) for each in value):
             value = sum(value)
         return self.flexible * float(value) if isinstance(value, Real) else np.nan

@@ -12,100 +12,55 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
 )
+from sklearn.utils import check_array
 
-from goodfit.core.data import Array, Rows
-from goodfit.core.pipelines import Setting, fit_fresh
-from goodfit.core.predictions import Block
-from goodfit.families.base import (
-    Axis,
-    Blocks,
-    Family,
-    Path,
-    Predictor,
-    in_blocks,
-    is_count,
-    round_counts,
-)
+from goodfit.core.data import Array, Inputs, Rows
+from goodfit.families.base import Axis, Family, round_counts, type_name
+from goodfit.families.stages import Stages, StagesPath, at_counts
 
 HISTOGRAM = (HistGradientBoostingRegressor, HistGradientBoostingClassifier)
 CLASSIC = (GradientBoostingRegressor, GradientBoostingClassifier)
 ADAPTIVE = (AdaBoostRegressor, AdaBoostClassifier)
 
 
-class _Stages:
-    """Walks each of a model's `staged_*` generators once, and only if it is asked for."""
-
-    def __init__(self, model: Any, rows: Rows) -> None:
-        self.model, self.rows = model, rows
-        self.walks: dict[str, Iterator[Array]] = {}
-        self.reached: dict[str, tuple[int, Any]] = {}
-
-    def at(self, method: str, stages: Array) -> Array:
-        if method not in self.walks:
-            self.walks[method] = getattr(self.model, f"staged_{method}")(self.rows.X)
-        count, latest = self.reached.get(method, (0, None))
-        found = []
-        for stage in stages:
-            for _ in range(count, stage):
-                latest = next(self.walks[method], latest)  # a fit that stopped early stays there
-            count = stage
-            found.append(np.array(latest))
-        self.reached[method] = count, latest
-        return np.stack(found)
-
-
-class _StageBlock(Block):
-    def __init__(self, stages: _Stages, wanted: Array, train: Rows) -> None:
-        self.stages, self.wanted, self.classes = stages, wanted, train.data.classes
-        self.outputs: dict[str, Array] = {}
-        if self.classes is not None:
-            self.seen = train.seen
-
-    def _output(self, method: str) -> Array:
-        if method not in self.outputs:
-            self.outputs[method] = self.stages.at(method, self.wanted)
-        return self.outputs[method]
-
-    def predict(self) -> Array:
-        said = self._output("predict")
-        return said if self.classes is None else np.searchsorted(self.classes, said)
-
-    def proba(self) -> Array:
-        return self._output("predict_proba")
-
-    def decision(self) -> Array:
-        margins = self._output("decision_function")
-        return margins[..., 0] if margins.shape[2:] == (1,) else margins
-
-    def offers(self, method: str) -> bool:
-        return hasattr(self.stages.model, method)
-
-
-class StagedPath(Path):
-    types: tuple[type, ...] = CLASSIC + ADAPTIVE  # type: ignore[misc]
+class StagedPath(StagesPath):
+    types: tuple[type, ...] = (*CLASSIC, AdaBoostClassifier)  # type: ignore[misc]
     varies = ("n_estimators",)
 
     @classmethod
     def covers(cls, steps: Sequence[Any]) -> int:
-        # Any class that defines its own stages promises that they match its own fit.
-        own = {"staged_predict", "fit"} <= vars(type(steps[-1])).keys()
-        return super().covers(steps) or int(own and cls.varies[0] in steps[-1].get_params())
+        # A class that defines its own stages promises that they match its own fit. CatBoost's
+        # may not, and scikit-learn's are all listed.
+        step = steps[-1]
+        own = {"staged_predict", "fit"} <= vars(type(step)).keys()
+        if own and not type_name(step).startswith(("sklearn.", "catboost.")):
+            return int(cls.varies[0] in step.get_params())
+        return super().covers(steps)
 
-    @classmethod
-    def objection(cls, params: Setting, exact: bool) -> str | None:
-        return None if is_count(params[cls.varies[0]]) else "the rounds are not a whole number"
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        model = self.fitted(train, counts[-1])
+        return Stages(lambda X, method: at_counts(getattr(model, f"staged_{method}")(X), counts))
 
-    def fit(self, train: Rows) -> Predictor:
-        rounds = self.values(self.varies[0])
-        model = fit_fresh(self.model, train, {self.varies[0]: int(rounds.max())})
-        outputs = 1 if train.data.classes is None else len(train.seen)
 
-        def predict(rows: Rows) -> Blocks:
-            stages = _Stages(model, rows)
-            for positions in in_blocks(np.argsort(rounds, kind="stable"), len(rows) * outputs):
-                yield positions, _StageBlock(stages, rounds[positions], train)
+class MedianPath(StagesPath):
+    """AdaBoostRegressor's own stages ask every earlier member again, which takes quadratic time."""
 
-        return predict
+    types = (AdaBoostRegressor,)
+    varies = ("n_estimators",)
+
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        model = self.fitted(train, counts[-1])
+
+        def walk(X: Inputs, method: str) -> Iterator[Array]:
+            X = check_array(X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False)
+            said = np.column_stack([member.predict(X) for member in model.estimators_])
+            order, rows = said.argsort(axis=1), np.arange(len(said))
+            for count in counts:
+                kept = order[order < count].reshape(len(said), -1)
+                mass = model.estimator_weights_[kept].cumsum(axis=1)
+                yield said[rows, kept[rows, (mass >= mass[:, -1:] / 2).argmax(axis=1)]]
+
+        return Stages(walk)
 
 
 class HistogramPath(StagedPath):
@@ -150,5 +105,5 @@ FAMILIES = (
         axes=(_rounds("n_estimators"), Axis("max_depth", 1, lambda *_: (1, 2, 3, 5)), RATE),
         paths=(StagedPath,),
     ),
-    Family("boosting", ADAPTIVE, axes=(_rounds("n_estimators"), RATE)),
+    Family("boosting", ADAPTIVE, axes=(_rounds("n_estimators"), RATE), paths=(MedianPath,)),
 )

@@ -8,6 +8,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from goodfit.core.data import Rows
 from goodfit.families.base import Axis, Cure, Family, Size, round_counts
+from goodfit.families.epochs import DescentPath, PerceptronPath
 
 
 def epochs(model: Any, rows: Rows) -> list[int]:
@@ -41,6 +42,7 @@ FAMILIES = (
             Axis("hidden_layer_sizes", 1, layers),
             Axis("learning_rate_init", 1, lambda *_: (1e-3, 1e-2), role="training"),
         ),
+        paths=(PerceptronPath,),
         cures=early_stopping,
         size=size,
         needs_scaling=True,
@@ -49,6 +51,7 @@ FAMILIES = (
         "stochastic gradient descent",
         (SGDRegressor, SGDClassifier),
         axes=(Axis("alpha", -1, lambda *_: (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0)), EPOCHS),
+        paths=(DescentPath,),
         cures=early_stopping,
         needs_scaling=True,
         linear=True,

@@ -8,7 +8,9 @@ from scipy.stats import rankdata
 
 from goodfit.core.pipelines import Setting, steps_of
 from goodfit.families import (
+    bagging,
     boosting,
+    boosting_libraries,
     forest,
     gradient_descent,
     lasso,
@@ -18,6 +20,7 @@ from goodfit.families import (
     polynomial_regression,
     ridge,
     svm,
+    transformers,
     tree,
 )
 from goodfit.families.base import Axis, Family, Path, type_name
@@ -32,9 +35,12 @@ FAMILIES: list[Family] = [
     neighbours.FAMILY,
     tree.FAMILY,
     forest.FAMILY,
+    bagging.FAMILY,
     *boosting.FAMILIES,
+    *boosting_libraries.FAMILIES,
     *svm.FAMILIES,
     *gradient_descent.FAMILIES,
+    *transformers.FAMILIES,
 ]
 UNKNOWN = Family("other", ())
 

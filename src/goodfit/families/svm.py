@@ -7,6 +7,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from goodfit.core.data import Rows
 from goodfit.families.base import Axis, Family, Size, round_decades
+from goodfit.families.kernels import KernelPath
 from goodfit.families.linear import column_variances, typical_variances
 
 
@@ -46,6 +47,7 @@ FAMILIES = (
         "support vector machine",
         (SVC, SVR),
         axes=(*_AXES, Axis("gamma", 1, widths)),
+        paths=(KernelPath,),
         size=size,
         needs_scaling=True,
         quadratic=True,
