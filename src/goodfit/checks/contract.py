@@ -1,0 +1,60 @@
+"""What a check is given and what it hands back. A check is a function from one to the other."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goodfit.checks.clusters import Clusters
+from goodfit.checks.table import Table
+from goodfit.core.data import Array, Data
+from goodfit.core.finding import Finding
+
+
+class Skipped(Exception):
+    """The check does not apply, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Case:
+    data: Data  # with the groups and time that are declared, or that earlier checks found
+    declared: Data  # as the user passed it
+    table: Table
+    clusters: Clusters | None
+    test: Data | None
+    row_numbers: Array
+    keep: frozenset[str]
+    command: bool
+    scoring: Any
+    seed: int
+    n_jobs: int | None
+    deadline: float
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finding, and what it asks of the splits and of the model."""
+
+    finding: Finding
+    groups: Array | None = None
+    time: Array | None = None
+    identifiers: tuple[str, ...] = ()
+
+
+def options(name: str, columns: Iterable[str]) -> str:
+    """An option for each column, ready to paste into a shell: --drop a --drop 'b c'."""
+    return " ".join(
+        f"--{name}{'=' if column.startswith('-') else ' '}{shlex.quote(column)}"
+        for column in columns
+    )
+
+
+def column_code(data: Data, name: str) -> str:
+    """The Python that picks a column out of X."""
+    place = data.columns.index(name)
+    return f"X[{data.X.columns[place]!r}]" if hasattr(data.X, "columns") else f"X[:, {place}]"

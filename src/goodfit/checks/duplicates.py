@@ -1,0 +1,63 @@
+"""Rows that are copies, or all but copies, of other rows."""
+
+import numpy as np
+
+from goodfit.checks.clusters import joined
+from goodfit.checks.contract import Case, Outcome
+from goodfit.checks.copies import copy_groups
+from goodfit.checks.likeness import shared
+from goodfit.checks.probe import Probe
+from goodfit.checks.splitting import can_split
+from goodfit.checks.table import target_of
+from goodfit.core.data import Array
+from goodfit.core.finding import Finding
+from goodfit.show.words import count
+
+
+def duplicates(case: Case) -> Outcome | None:
+    data = case.data
+    exact = copy_groups(case.table, data, case.rng())
+    near = _near_copies(case)
+    copies = exact if near is None else joined(exact, near)
+    if copies is None:
+        return None
+    _, firsts, copies = np.unique(copies, return_index=True, return_inverse=True)
+    original = firsts[copies]
+    if all(each is None for each in (data.groups, data.time)):
+        astray = original != np.arange(len(data))
+    else:
+        together = [each[original] == each for each in (data.groups, data.time) if each is not None]
+        astray = ~np.any(together, axis=0)
+    if astray.sum() < max(3, 0.005 * len(data)):
+        return None
+    groups = joined(data.groups, copies)
+    if not can_split(groups, None):
+        return None
+    probe = Probe(case, groups)
+    contrast = probe.contrast(probe.trial(data.groups), probe.trial(groups))
+    later = np.flatnonzero(original != np.arange(len(data)))
+    inexact = near is not None and (exact is None or copies.max() < 0.98 * exact.max())
+    numbers = case.row_numbers
+    message = (
+        f"{count(len(later), 'row')} of {len(data):,} {'nearly ' if inexact else ''}repeat an "
+        f"earlier row, more than chance would give: row {numbers[later[0]]} repeats row "
+        f"{numbers[original[later[0]]]}. "
+        + contrast.sentence("when copies fall on both sides of a split", "when they do not")
+    )
+    finding = Finding(
+        "duplicates",
+        message,
+        rows=tuple(numbers[later].tolist()),
+        advice="If the copies are a mistake, remove them from the table.",
+        serious=contrast.flatters(1.05),
+        figures={"copies": len(later), **contrast.figures},
+    )
+    return Outcome(finding, groups=groups)
+
+
+def _near_copies(case: Case) -> Array | None:
+    clusters = case.clusters
+    if clusters is None or not clusters.are_copies:
+        return None
+    alike = shared(target_of(case.data), clusters.groups, case.rng())
+    return clusters.groups if alike > 0.7 else None

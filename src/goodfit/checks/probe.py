@@ -1,0 +1,140 @@
+"""A small forest that measures what a suspected trap is worth.
+
+It memorises whatever can be memorised, takes gaps and coded text as they are, and needs no
+tuning, so its figures do not depend on how well the user's model suits the table.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.metrics import r2_score, roc_auc_score
+
+from goodfit.checks.contract import Case, Skipped
+from goodfit.core.data import Array, Data
+from goodfit.core.splits import draw_splits, subsample
+from goodfit.engine.lab import Lab
+from goodfit.engine.run import Grid
+from goodfit.stats.held_out import HeldOut, Scale
+
+MOST_ROWS = 4_500
+MOST_COLUMNS = 120
+MOST_CELLS = 150_000
+FOLDS = 3
+TREES = 16
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Held-out results for each row of a probe's sample: NaN for one that was never held out."""
+
+    losses: Array
+    said: Array
+    units: Array
+
+
+@dataclass(frozen=True)
+class Contrast:
+    measure: str
+    fooled: float
+    honest: float
+    ratio: float  # the honest loss over the fooled one
+    at_least: float  # the ratio, less two and a half standard errors
+
+    def flatters(self, ratio: float) -> bool:
+        return self.ratio >= ratio and self.at_least > 1
+
+    def sentence(self, fooled: str, honest: str) -> str:
+        return (
+            f"A small random forest gets {self.measure} {self.fooled:.2f} {fooled} "
+            f"and {self.honest:.2f} {honest}."
+        )
+
+    @property
+    def figures(self) -> dict[str, float]:
+        name = {"R²": "r2"}.get(self.measure, self.measure.lower())
+        return {f"{name}_with": self.fooled, f"{name}_without": self.honest}
+
+
+class Probe:
+    """Trials on one sample of the table, which holds whole `groups` and the `needed` columns."""
+
+    def __init__(
+        self, case: Case, groups: Array | None = None, needed: Collection[str] = ()
+    ) -> None:
+        self.case = case
+        table, rng = case.table, case.rng()
+        spare = np.array([name not in needed for name in table.names])
+        order = np.lexsort((rng.random(len(spare)), table.levels < 2, spare))
+        self.columns = np.sort(order[:MOST_COLUMNS])
+        most = min(MOST_ROWS, MOST_CELLS // len(self.columns))
+        if groups is not None and np.bincount(groups).max() > most / 30:
+            groups = None  # each is so large that a plain sample keeps plenty of its rows
+        self.rows = subsample(replace(case.data, groups=groups), most, rng)
+        self.cells = as_ranks(table.cells[np.ix_(self.rows, self.columns)])
+
+    def trial(
+        self,
+        groups: Array | None,
+        time: Array | None = None,
+        without: Collection[str] = (),
+        leaf: int = 1,
+    ) -> Trial:
+        case = self.case
+        used = [case.table.names[place] not in without for place in self.columns]
+        X = self.cells[:, used] if any(used) else np.zeros((len(self.rows), 1))
+        data = Data(
+            X,
+            case.data.target[self.rows],
+            case.data.target[self.rows],
+            None if case.data.classes is None else np.arange(len(case.data.classes)),
+            groups=None if groups is None else groups[self.rows],
+            time=None if time is None else time[self.rows],
+        )
+        return held_out(case, data, leaf)
+
+    def contrast(self, fooled: Trial, honest: Trial) -> Contrast:
+        """On the rows that both trials held out."""
+        both = np.isfinite(fooled.losses + honest.losses)
+        losses = np.stack([fooled.losses[both], honest.losses[both]])
+        scale = Scale(negligible=1e-3)
+        paired = HeldOut.of([losses], [honest.units[both]], [np.ones(both.sum())], 0.0, scale)
+        ratios = paired.ratios(0)
+        target = self.case.data.target[self.rows][both]
+        measure, first = score(target, fooled.said[both], self.case.scoring)
+        _, second = score(target, honest.said[both], self.case.scoring)
+        return Contrast(measure, first, second, float(ratios.value[1]), ratios.bound(-2.5)[1])
+
+
+def held_out(case: Case, data: Data, leaf: int = 1) -> Trial:
+    kind = ExtraTreesRegressor if data.classes is None else ExtraTreesClassifier
+    share = 1.0 if data.X.shape[1] < 6 else 0.4
+    forest = kind(TREES, min_samples_leaf=leaf, max_features=share, random_state=case.seed)
+    splits = draw_splits(data, FOLDS, case.seed)
+    scoring = "r2" if data.classes is None else None
+    with Lab(forest, data, scoring, case.n_jobs, case.seed) as lab:
+        lab.deadline = case.deadline
+        sweep = lab.measure([Grid(forest)], splits, predictions=True)
+    if not all(sweep.outputs):
+        raise Skipped(sweep.first_error(0) or "time ran out")
+    losses = np.full(len(data), np.nan)
+    said = np.full((len(data), *sweep.outputs[0]["said"].shape[2:]), np.nan)
+    for (_, test), outputs in zip(splits, sweep.outputs, strict=True):
+        losses[test], said[test] = outputs["loss"][0], outputs["said"][0]
+    return Trial(losses, said, lab.units)
+
+
+def score(target: Array, said: Array, scoring: object = None) -> tuple[str, float]:
+    """A measure that people read, and its value."""
+    if target.dtype.kind == "f":
+        return "R²", float(r2_score(target, said))
+    if said.shape[1] == 2 and np.ptp(target) and scoring != "accuracy":
+        return "AUC", float(roc_auc_score(target, said[:, 1]))
+    return "accuracy", float(np.mean(said.argmax(axis=1) == target))
+
+
+def as_ranks(cells: Array) -> Array:
+    """Random cuts suit evenly spread values. A gap becomes a value of its own, far below."""
+    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in cells.T])
+    return np.where(np.isnan(cells), -ranks.max(axis=0), ranks).astype(np.float32)

@@ -1,0 +1,144 @@
+"""Test rows that differ from the training rows, or that are among them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import chdtrc, kolmogorov
+
+from goodfit.checks.contract import Case, Outcome, Skipped
+from goodfit.checks.copies import block_hashes, copy_groups, target_hashes
+from goodfit.checks.probe import MOST_COLUMNS, as_ranks, held_out, score
+from goodfit.checks.table import Table, as_frame
+from goodfit.core.data import Array, Data
+from goodfit.core.finding import Finding
+from goodfit.show.words import count, listing
+
+MOST_ROWS = 2_000  # of each side
+FALSE_ALARMS = 0.002  # for all columns together
+SMALLEST_SHIFT = 0.1  # the share of rows that would have to move
+
+
+def shift(case: Case) -> Outcome | None:
+    if case.test is None:
+        raise Skipped("there are no test rows")
+    both = _stacked(case.data, case.test)
+    table = Table.of(both)
+    table = (
+        table if table.whole is not None else table.without({*table.names} - {*case.table.names})
+    )
+    is_test = np.arange(len(both)) >= len(case.data)
+    found = [
+        each
+        for each in (_overlap(case, both, table, is_test), _differences(case, both, table, is_test))
+        if each
+    ]
+    if not found:
+        return None
+    return Outcome(
+        Finding(
+            "shift",
+            " ".join(each.message for each in found),
+            found[-1].columns,
+            advice=" ".join(each.advice for each in found),
+            serious=any(each.serious for each in found),
+            figures={name: value for each in found for name, value in each.figures.items()},
+        )
+    )
+
+
+def _stacked(train: Data, test: Data) -> Data:
+    """One table, so that text has the same codes on both sides."""
+    if sparse.issparse(train.X):
+        X = sparse.vstack([train.X, sparse.csr_array(test.X)], format="csr")
+    elif isinstance(train.X, np.ndarray):
+        X = np.concatenate([train.X, test.X])
+    else:
+        first, second = as_frame(train.X), as_frame(test.X)
+        if not hasattr(test.X, "columns"):
+            second = second.set_axis(first.columns, axis=1)
+        X = pd.concat([first, second], ignore_index=True)[first.columns]
+    y = np.concatenate([train.y, test.y])
+    if train.classes is None:
+        return Data(X, y, y.astype(float))
+    return Data(X, y, *pd.factorize(y))
+
+
+def _overlap(case: Case, both: Data, table: Table, is_test: Array) -> Finding | None:
+    hashes = pd.Series(block_hashes(table).sum(axis=1) + target_hashes(both))
+    seen = int(hashes[is_test].isin(hashes[~is_test]).sum())
+    rows = int(is_test.sum())
+    # A new row matches a training row by chance as often as training rows match each other.
+    chance = hashes[~is_test].duplicated(keep=False).mean()
+    if seen and chance and copy_groups(case.table, case.data, case.rng()) is not None:
+        chance = 0.0
+    expected = rows * chance
+    if seen <= max(expected + 4 * np.sqrt(expected * (1 - chance)) + 2, 1.2 * expected):
+        return None
+    return Finding(
+        "shift",
+        f"{seen:,} of the {count(rows, 'test row')} are also training rows, "
+        "which flatters the test error.",
+        advice="Remove them from the test rows.",
+        serious=seen - expected >= 0.02 * rows,
+        figures={"overlap": seen, "test_rows": rows},
+    )
+
+
+def _differences(case: Case, both: Data, table: Table, is_test: Array) -> Finding | None:
+    rng = case.rng()
+    rows = np.concatenate(
+        [rng.permutation(np.flatnonzero(side))[:MOST_ROWS] for side in (~is_test, is_test)]
+    )
+    cells, side = table.cells[rows], is_test[rows]
+    target = both.target.reshape(len(both), -1)[rows, 0]
+    # Rows of one subject are one piece of evidence.
+    groups = case.data.groups
+    worth = 1.0 if groups is None else min((groups.max() + 1) / np.count_nonzero(~side), 1.0)
+    tests = [
+        _compare(column, side, kind == "text", worth)
+        for column, kind in zip(cells.T, table.kinds, strict=True)
+    ]
+    size, chance = np.array([*tests, _compare(target, side, both.classes is not None, worth)]).T
+    moved = (size >= SMALLEST_SHIFT) & (chance < FALSE_ALARMS / len(size))
+    if not moved.any():
+        return None
+    places = np.flatnonzero(moved[:-1])
+    places = places[np.argsort(-size[places], kind="stable")]
+    names = [table.names[place] for place in places]
+    X = np.column_stack([cells[:, places[:MOST_COLUMNS]], target])
+    sides = side.astype(int)
+    told = held_out(case, Data(as_ranks(X), sides, sides, np.arange(2)), leaf=5)
+    _, auc = score(sides, told.said)
+    where = listing([*(["the target"] if moved[-1] else []), *map(repr, names)])
+    finding = Finding(
+        "shift",
+        f"The test rows differ from the training rows in {where}. A small random forest tells "
+        f"them apart with AUC {auc:.2f}, where 0.50 is alike.",
+        tuple(names),
+        advice="If new rows will be like the test rows, trust the test error and train on more "
+        "such rows.",
+        figures={"auc_apart": auc},
+    )
+    return replace(finding, serious=auc >= 0.75 and case.data.time is None)
+
+
+def _compare(values: Array, side: Array, labels: bool, worth: float) -> tuple[float, float]:
+    """How far apart the two sides lie, from 0 to 1, and the chance of as much between like sides."""
+    codes = np.unique(values, return_inverse=True)[1]
+    totals = np.bincount(codes)
+    if labels:  # pool the rare ones, on which the chi-squared test is unreliable
+        codes = np.unique(
+            np.where(totals[codes] * min(side.mean(), 1 - side.mean()) < 5, -1, codes),
+            return_inverse=True,
+        )[1]
+        totals = np.bincount(codes)
+    in_test = np.bincount(codes[side], minlength=len(totals))
+    difference = in_test / side.sum() - (totals - in_test) / (~side).sum()
+    rows = worth * side.sum() * (~side).sum() / len(side)
+    if labels:
+        statistic = rows * np.sum(difference**2 / (totals / len(side)))
+        return np.abs(difference).sum() / 2, chdtrc(max(len(totals) - 1, 1), statistic)
+    distance = np.abs(difference.cumsum()).max()
+    return distance, kolmogorov(distance * np.sqrt(rows))

@@ -1,0 +1,132 @@
+"""Any table as one number for each cell, which is all that the screens need."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.stats import rankdata
+
+from goodfit.core.data import Array, Data, Inputs
+from goodfit.core.encoding import column_kinds
+
+SAMPLE_ROWS = 5_000
+SAMPLE_CELLS = 2_000_000
+SPARSE_COLUMNS = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numbers stay, a date counts seconds, text is its place in the alphabet and a gap is NaN."""
+
+    cells: Array
+    names: list[str]
+    kinds: Array
+    whole: Inputs = None  # a sparse matrix, of which `cells` holds only some columns
+
+    @staticmethod
+    def of(data: Data) -> "Table":
+        if not sparse.issparse(data.X):
+            cells, kinds = as_cells(data.X)
+            named = len(data.columns) == len(kinds)
+            return Table(cells, data.columns if named else _numbered(len(kinds)), kinds)
+        whole = sparse.csr_array(data.X, dtype=float, copy=True)
+        whole.sum_duplicates()
+        whole.eliminate_zeros()
+        shown = _telling_columns(whole, data)
+        names = data.columns
+        kinds = np.full(len(shown), "number")
+        return Table(whole[:, shown].toarray(), [names[each] for each in shown], kinds, whole)
+
+    def without(self, names: Collection[str]) -> "Table":
+        kept = [place for place, name in enumerate(self.names) if name not in names]
+        if len(kept) == len(self.names):
+            return self
+        names = [self.names[place] for place in kept]
+        return replace(self, cells=self.cells[:, kept], names=names, kinds=self.kinds[kept])
+
+    @cached_property
+    def rows(self) -> Array:
+        """The rows that screens look at, in random order so that ties favour no neighbour."""
+        most = np.clip(SAMPLE_CELLS // max(len(self.names), 1), 200, SAMPLE_ROWS)
+        return np.random.default_rng(0).permutation(len(self.cells))[:most]
+
+    @cached_property
+    def sample(self) -> Array:
+        """(columns, rows)"""
+        return np.ascontiguousarray(self.cells[self.rows].T)
+
+    @cached_property
+    def filled(self) -> Array:
+        """For each column, how many cells of the sample have a value."""
+        return np.asarray(np.sum(~np.isnan(self.sample), axis=1))
+
+    @cached_property
+    def levels(self) -> Array:
+        """For each column, how many different values the sample has."""
+        return np.asarray(np.sum(np.diff(np.sort(self.sample)) > 0, axis=1) + (self.filled > 0))
+
+    @cached_property
+    def integral(self) -> Array:
+        """Which columns hold text or whole numbers."""
+        return ~np.any(self.sample > np.floor(self.sample), axis=1) & (self.kinds != "date")
+
+
+def as_frame(X: Inputs) -> pd.DataFrame:
+    if isinstance(X, np.ndarray):
+        return pd.DataFrame(X.reshape(len(X), -1))
+    return X if isinstance(X, pd.DataFrame) else X.to_pandas()
+
+
+def as_cells(X: Inputs) -> tuple[Array, Array]:
+    """The cells of a dense table, and the kind of each column."""
+    if isinstance(X, np.ndarray) and X.dtype.kind in "fiub":
+        cells = X.reshape(len(X), -1)
+        cells = cells if cells.dtype == np.float32 else cells.astype(float, copy=False)
+        return cells, np.full(cells.shape[1], "number")
+    frame = as_frame(X)
+    kinds = np.array(column_kinds(frame))
+    plain = np.array([dtype.kind in "fiub" for dtype in frame.dtypes])
+    if plain.all():
+        return frame.to_numpy(dtype=float, na_value=np.nan), kinds
+    cells = np.empty(frame.shape, order="F")
+    cells[:, plain] = frame.iloc[:, plain].to_numpy(dtype=float, na_value=np.nan)
+    for place in np.flatnonzero(~plain):
+        cells[:, place] = _numbers(frame.iloc[:, place], kinds[place])
+    return cells, kinds
+
+
+def target_of(data: Data) -> Array:
+    """Classes, or the ranks of the (first) target, which no outlier can dominate."""
+    if data.classes is not None:
+        return data.target
+    return np.asarray(rankdata(data.target.reshape(len(data), -1)[:, 0]) / len(data))
+
+
+def _numbers(column: pd.Series, kind: str) -> Array:
+    if kind == "text":
+        codes = pd.factorize(column.astype("str"), sort=True)[0]
+        return np.where(codes < 0, np.nan, codes)
+    if kind == "date":
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    return np.asarray(pd.to_numeric(column).astype("Float64").to_numpy(float, na_value=np.nan))
+
+
+def _telling_columns(matrix: Inputs, data: Data) -> Array:
+    """The fullest columns, and those that follow the target too closely for it to be chance."""
+    target = target_of(data)
+    if data.classes is not None:
+        target = target == np.bincount(target).argmax()
+    centred = target - target.mean()
+    squares = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(data)
+    explained = (centred @ matrix) ** 2 / np.maximum(squares * (centred @ centred), 1e-300)
+    filled = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    return np.sort(np.lexsort((-filled, explained < 0.5))[:SPARSE_COLUMNS])
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"x{place}" for place in range(count)]
