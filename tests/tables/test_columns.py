@@ -68,6 +68,12 @@ def test_na_among_words_is_missing(column):
     assert column(["alive", "NA", "dead"]).isna().tolist() == [False, True, False]
 
 
+def test_labels_that_nearly_match_are_pointed_out(write):
+    table = load_table(write("a\nyes\nno\nYes.\n"))
+    assert table.frame.a.tolist() == ["yes", "no", "Yes."]
+    assert "'yes' and 'Yes.' in 'a'" in table.notes[0]
+
+
 def test_booleans_with_a_gap(column):
     assert column(["TRUE", "", "false"]).tolist() == [True, pd.NA, False]
 

@@ -35,6 +35,8 @@ SAVED_AS = {
     "title": lambda frame: "Sales, by city\nExported,2024-05-01\n\n" + csv(frame),
     "padded title": lambda frame: "Sales,,,,,\nWhere,Figures,,,,\n" + csv(frame),
     "units": lambda frame: csv(frame).replace("\n", "\n,$,-,,,\n", 1),
+    "dashes for units": lambda frame: csv(frame).replace("\n", "\n,-,-,,,\n", 1),
+    "no-break spaces": lambda frame: csv(frame).replace("São ", "São\xa0"),
     "totals": lambda frame: csv(frame) + "Total,1234.5,99,,,\n",
     "blank rows": lambda frame: csv(frame).replace("\n", "\n\n   \n,,,,,\n", 5) + "\n\n",
     "trailing separator": lambda frame: csv(frame).replace("\n", ",\n"),
@@ -134,7 +136,7 @@ def test_what_was_read(write):
         "Skipped 1 title row above the header in row 3.",
         "Took 'n/a' as missing: 1 cell in 'Size'.",
     ]
-    assert table.column("SIZE ") == "Size"
+    assert table.column("SI_ZE ") == "Size"
     with pytest.raises(InputError, match="Did you mean 'Size'"):
         table.column("sise")
 

@@ -23,12 +23,13 @@ from sklearn.base import is_classifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from goodfit import InputError, load_model
+from goodfit import InputError, PolynomialRegression, load_model
 from goodfit.core.encoding import TableEncoder
 from goodfit.tables.store import check_savable, save_model
 
 ridge = linear_model.Ridge()
 MODELS = [
+    make_pipeline(feature_selection.VarianceThreshold(1e3), PolynomialRegression(degree=2)),
     make_pipeline(SimpleImputer(), preprocessing.SplineTransformer(), ridge),
     make_pipeline(feature_selection.SelectKBest(feature_selection.f_regression, k=2), ridge),
     compose.TransformedTargetRegressor(ridge, func=np.log1p, inverse_func=np.expm1),

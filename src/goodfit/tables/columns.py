@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
 from goodfit.show.words import count, listing
-from goodfit.tables.cells import Block, Source, column_of, text_of
+from goodfit.tables.cells import Block, Source, column_of, excerpt, text_of
 from goodfit.tables.conventions import Conventions
 from goodfit.tables.dates import looks_like_dates, read_dates
 from goodfit.tables.distinct import GAPS, QUANTITY_GAPS, Distinct
@@ -37,6 +37,7 @@ class Converter:
         self.conventions = Conventions(options, source.separator)
         self.doubts: list[str] = []
         self._units: dict[str, str] = {}
+        self._twins: dict[str, str] = {}
         self._gaps = Counter[str]()
         self._gappy: dict[str, None] = {}
         self._quantity_gaps = pa.array(QUANTITY_GAPS + self.missing)
@@ -61,6 +62,11 @@ class Converter:
         if self._units:
             units = (f"{name!r} without its {unit!r}" for name, unit in self._units.items())
             notes.append(f"Read {listing(units)}.")
+        if self._twins:
+            twins = (f"{pair} in {name!r}" for name, pair in self._twins.items())
+            notes.append(
+                f"Kept apart {listing(twins, 3)}. If they mean the same, spell them alike."
+            )
         return notes + self.doubts
 
     def _column(self, name: str, cells: pa.Array, rows: NDArray[np.int64]) -> Any:
@@ -142,6 +148,8 @@ class Converter:
         if not kind and "NA" in column.gaps and column.matching("^[A-Z]{2}$").mean() > 0.9:
             column = Distinct(cells, rows, [gap for gap in GAPS if gap != "NA"] + self.missing)
         self._count_gaps(name, column.gaps)
+        if not kind and (twins := column.twins()):
+            self._twins[name] = " and ".join(map(excerpt, twins))
         return column.spread(pd.array(column.values, dtype="str"))
 
     def _accepts(

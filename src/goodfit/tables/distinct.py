@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from goodfit.tables.cells import excerpt
+from goodfit.tables.options import tidy
 
 GAPS = [
     *("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"),
@@ -30,7 +31,7 @@ class Distinct:
         encoded = cells.dictionary_encode(null_encoding="encode")
         values = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary.fill_null("")), "\0")
         if not pc.all(pc.string_is_ascii(values)).as_py():
-            values = pa.array([normalize("NFC", value) for value in values.to_pylist()])
+            values = pa.array([tidy(value) for value in values.to_pylist()])
         codes = encoded.indices.to_numpy()
         counts = np.bincount(codes, minlength=len(values))
         gap = pc.is_in(values, pa.array(["", *gaps])).to_numpy(zero_copy_only=False)
@@ -58,6 +59,15 @@ class Distinct:
         code = int(chosen.argmax())
         row = self._rows[(self._codes == code).argmax()]
         return f"{excerpt(self.values[code].as_py())} in row {row:,}"
+
+    def twins(self) -> tuple[str, str] | None:
+        """Two values that differ only in letter case, width or a full stop, among a few labels."""
+        seen: dict[str, str] = {}
+        for value in self.values.to_pylist() if len(self) <= 100 else []:
+            other = seen.setdefault(normalize("NFKC", value).casefold().rstrip("."), value)
+            if other != value:
+                return other, value
+        return None
 
     def spread(self, parsed: Any) -> Any:
         """A column from what each value stands for."""

@@ -102,6 +102,8 @@ def _is_data(header: list[str], below: list[str]) -> bool:
 def _is_units(row: list[str], below: list[str]) -> bool:
     if any(map(_NUMBER.fullmatch, row)):
         return False
+    if all(re.fullmatch("[-–]*", cell) for cell in row):
+        return True
     pairs = zip(row, below, strict=False)
     return any(_UNIT.fullmatch(unit) and _NUMBER.fullmatch(cell) for unit, cell in pairs)
 

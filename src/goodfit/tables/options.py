@@ -1,5 +1,6 @@
 """What a user can say about a file that does not speak for itself."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -36,26 +37,30 @@ class ReadOptions:
 
 
 def tidy(name: str) -> str:
-    return normalize("NFC", name).strip()
+    return normalize("NFC", name).replace("\xa0", " ").strip()
 
 
 def find_names(typed: Iterable[str], names: Sequence[str], what: str = "column") -> list[str]:
-    """The names that a user meant, whatever their case and padding."""
+    """The names that a user meant, whatever their case, spaces and underscores."""
     exact, meant = set(names), [tidy(name) for name in typed]
     if exact.issuperset(meant):
         return meant
     loose: dict[str, list[str]] = {}
     for name in names:
-        loose.setdefault(tidy(name).casefold(), []).append(name)
+        loose.setdefault(_gist(name), []).append(name)
     found = []
     for name in meant:
-        matches = [name] if name in exact else loose.get(name.casefold())
+        matches = [name] if name in exact else loose.get(_gist(name))
         if not matches:
             raise unknown_name(what, name, names)
         if len(matches) > 1:
             raise InputError(
                 f"{name!r} could be the {what} {' or '.join(map(repr, matches))}. "
-                "Match the letter case of one."
+                "Spell one exactly."
             )
         found += matches
     return found
+
+
+def _gist(name: str) -> str:
+    return re.sub(r"[\s_]", "", tidy(name).casefold())

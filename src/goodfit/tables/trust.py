@@ -5,7 +5,9 @@ None of them runs code of the file's choosing. To add a type, make sure of the s
 
 _MEMBERS = {
     "goodfit.core.encoding": "TableEncoder TextCode",
+    "goodfit.core.splines": "Splines",
     "goodfit.families.polynomial_regression": "PolynomialRegression",
+    "goodfit.families.polynomials": "Basis",
     "builtins": "dict object",
     "functools": "partial",
     "numpy": "dtype mean median",
