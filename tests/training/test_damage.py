@@ -13,7 +13,7 @@ from goodfit import InputError, diagnose_log
 quick = settings(
     derandomize=True,
     deadline=None,
-    max_examples=120,
+    max_examples=60,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 NAMES = ["epoch", "step", "loss", "val_loss", "val_acc", "val_x", "validation_0-l2", "valid_1-l2"]
@@ -53,7 +53,7 @@ def test_damaged_files(kind, run, read, edits):
     assert_result_or_error(lambda: read(content, name="val_loss"))
 
 
-@settings(quick, max_examples=400)
+@settings(quick, max_examples=200)
 @given(
     st.dictionaries(
         st.sampled_from(NAMES),

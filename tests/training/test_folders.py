@@ -23,6 +23,8 @@ def test_mlflow(run, tmp_path):
     metrics = tmp_path / "mlruns" / "0" / "ab12" / "metrics"
     for name, key in (("train/loss", "loss"), ("val/loss", "val"), ("epoch", "e")):
         write(metrics / name, (f"{1700000000000 + r['e']} {r[key]} {r['step']}" for r in run))
+    for name in ("precision", "recall"):  # logged once, at the end
+        write(metrics / name, ["1700000009999 0.9 0"])
     write(metrics.parent / "params" / "lr", ["0.1"])
     for path in (metrics, metrics.parent, tmp_path):
         assert summary(diagnose_log(path)) == ("overfit", "val/loss", "train/loss", 800)

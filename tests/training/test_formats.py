@@ -34,7 +34,7 @@ EPOCH_LOGS = {
     ),
     "lightning bar": (
         "",
-        "\rEpoch {e}:  50%|█  | 5/10 [00:01<00:01, 5it/s, v_num=0, val_loss=9.1, train_loss=8]"
+        "\rEpoch {e}:  50%|█  | 5/10 [00:01<00:01, 5it/s, val_loss=9.1, train_loss=8]"
         "\rEpoch {e}: 100%|███| 10/10 [00:02<00:00, 5it/s, v_num=0, val_loss={val}, "
         "train_loss={loss}]\n",
         "val_loss",
@@ -45,7 +45,7 @@ EPOCH_LOGS = {
         "valid_loss",
     ),
     "skorch": (
-        "  epoch    train_loss    valid_loss     dur\n-------  ------------  ------------  ------\n",
+        "  epoch    train_loss    valid_loss    dur\n-------  ------------  ------------  -----\n",
         "      {e}        \x1b[36m{loss}\x1b[0m        {val}  0.0312\n",
         "valid_loss",
     ),
@@ -87,7 +87,8 @@ EPOCH_LOGS = {
         "[LightGBM] [Info] Start training from score 0.51\n"
         "Training until validation scores don't improve for 50 rounds\n",
         "[LightGBM] [Warning] No further splits with positive gain, best gain: -inf\n"
-        "[{e}]\ttraining's auc: 0.9\ttraining's l2: {loss}\tvalid_1's auc: 0.8\tvalid_1's l2: {val}\n",
+        "[{e}]\ttraining's auc: 0.9\ttraining's l2: {loss}"
+        "\tvalid_1's auc: 0.8\tvalid_1's l2: {val}\n",
         "valid_1's l2",
     ),
     "lightgbm cv": (
@@ -107,7 +108,7 @@ EPOCH_LOGS = {
     ),
     "batches, then a test set": (
         "",
-        "Train Epoch: {e} [0/600 (0%)]\tLoss: {loss}\nTrain Epoch: {e} [300/600 (50%)]\tLoss: {loss}"
+        "Train Epoch: {e} [0/60 (0%)]\tLoss: {loss}\nTrain Epoch: {e} [30/60 (50%)]\tLoss: {loss}"
         "\n\nTest set: Average loss: {val}, Accuracy: 871/1000 (87%)\n",
         "Test Average loss",
     ),
@@ -130,6 +131,22 @@ EPOCH_LOGS = {
         "=== Epoch {e} ===\nTraining\nloss = tensor({loss}, grad_fn=<Mean>)\nValidation\n"
         "loss = tensor({val})\n",
         "Validation loss",
+    ),
+    "quantity first": ("", "EPOCH {e}:\nLOSS train {loss} valid {val}\n", "LOSS valid"),
+    "number last": (
+        "",
+        "Loss after epoch {e}: {loss}\nValidation loss at epoch {e}: {val}\n",
+        "Validation loss",
+    ),
+    "timed": (
+        "",
+        "Epoch {e} took 3.1 seconds train loss -> {loss} dev loss -> {val}\n",
+        "dev loss",
+    ),
+    "praised": (
+        "",
+        "New best! Epoch {e} loss {loss} val_loss {val}\nBest so far: epoch 1 val_loss 0.1\n",
+        "val_loss",
     ),
     "running averages": (
         "",

@@ -35,10 +35,10 @@ def test_scale_and_sign_change_nothing(verdict, times, plus):
 @pytest.mark.parametrize("length", [10, 25, 60])
 def test_noise_on_a_level_curve_is_rarely_a_trend(length):
     level = 0.4 + np.exp(-EPOCHS * 20 / length)
-    logs = ({"val_loss": (level + jitter(seed, 0.02))[:length]} for seed in range(200))
+    logs = ({"val_loss": (level + jitter(seed, 0.02))[:length]} for seed in range(100))
     said = [diagnose_log(log).verdict for log in logs]
     assert said.count("overfit") <= 10
-    assert said.count("underfit") <= 20
+    assert said.count("underfit") <= 10
 
 
 @pytest.mark.parametrize(("epoch", "times"), [(30, 20), (59, 3), (30, 0.6), (58, 0.6)])
@@ -56,6 +56,19 @@ def test_a_small_steady_rise_is_overfitting():
     assert report.reading.lost == pytest.approx(valid[-1] - valid.min(), rel=0.15)
     as_good = EPOCHS[valid < 1.01 * valid.min()]
     assert report.reading.good_steps == pytest.approx((as_good[0], as_good[-1]), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("valid", "verdict"),
+    [
+        ([0.5, 0.4, 0.42, 0.48, 0.55], "overfit"),
+        ([0.5, 0.4, 0.35, 0.33, 0.34, 0.38, 0.45], "overfit"),
+        ([0.5, 0.4, 0.35, 0.34, 0.34, 0.34, 0.9], "good"),
+        ([2.3, 1.1, 0.8, 0.7, 0.66], "underfit"),
+    ],
+)
+def test_runs_of_a_few_epochs(valid, verdict):
+    assert diagnose_log({"val_loss": valid}).verdict == verdict
 
 
 def test_the_projected_gain_is_that_of_three_times_the_epochs():

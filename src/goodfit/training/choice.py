@@ -1,28 +1,39 @@
 """Which columns of a log to judge, and which way each is better."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
-from goodfit.training.history import History
+from goodfit.training.history import LARGEST, History
 from goodfit.training.names import Metric, clock, metric
-from goodfit.training.trend import Floats, median, noise
+from goodfit.training.trend import median, noise
+
+Mode = Literal["min", "max"]
+MOST_OTHERS = 24
 
 
 @dataclass(frozen=True)
 class Choice:
+    lead: str  # the monitor, or the training column if there is none
     monitor: str | None
     train: str | None  # the same quantity as the monitor, if the log has it
     loss: str | None  # the training loss
     others: tuple[str, ...]  # the other held-out columns
+    higher: Mapping[str, bool]  # for each of those columns, whether higher is better
     notes: tuple[Finding, ...]
 
 
-def choose(history: History, monitor: str | None, train: str | None) -> Choice:
+def check_mode(mode: str | None) -> None:
+    if mode not in (None, "min", "max"):
+        raise InputError(f"mode must be 'min' or 'max', not {mode!r}.")
+
+
+def choose(history: History, monitor: str | None, train: str | None, mode: Mode | None) -> Choice:
     monitor, train = _find(history, monitor), _find(history, train)
     ranked = sorted(
         (m for m in map(metric, history.columns) if m.kind != "bookkeeping"),
@@ -45,11 +56,19 @@ def choose(history: History, monitor: str | None, train: str | None) -> Choice:
     if train is None and training:
         twins = [m for m in training if monitor and _measure(m) == _measure(metric(monitor))]
         train = next((m for m in twins if len(history.columns[m.name].rows) > 1), training[0]).name
-    if monitor is None and train is None:
+    if (lead := monitor or train) is None:
         raise _no_metrics(history)
     loss = next((m.name for m in training if m.kind == "loss"), train)
-    others = tuple(m.name for m in held_out if m.name not in (monitor, train))
-    return Choice(monitor, train, loss, others, tuple(notes))
+    others = tuple(m.name for m in held_out if m.name not in (monitor, train))[:MOST_OTHERS]
+
+    # The training curve of the same quantity shows the direction best: it is being optimised.
+    twin = train if train and same_quantity(lead, train) else lead
+    rises, inferred = (mode == "max", False) if mode else _direction(lead, history, twin)
+    if inferred:
+        notes.append(_inference(lead, rises))
+    higher = {name: _direction(name, history, name)[0] for name in (train, loss, *others) if name}
+    higher |= {lead: rises, twin: rises}
+    return Choice(lead, monitor, train, loss, others, higher, tuple(notes))
 
 
 def preference(m: Metric) -> tuple[bool, ...]:
@@ -69,9 +88,10 @@ def same_quantity(first: str, second: str) -> bool:
     return a.kind == b.kind and (_measure(a) <= _measure(b) or _measure(b) <= _measure(a))
 
 
-def direction(name: str, evidence: Floats) -> tuple[bool, bool]:
+def _direction(name: str, history: History, witness: str) -> tuple[bool, bool]:
     """Whether higher is better, and whether that had to be inferred from how the run began."""
-    values = evidence[np.isfinite(evidence)]
+    evidence = history.columns[witness].values
+    values = evidence[np.abs(evidence) < LARGEST]
     climb = median(values[1 : len(values) // 3 + 2]) - values[0] if len(values) > 1 else 0.0
     named = metric(name).higher_is_better
     if named is None:
@@ -79,6 +99,15 @@ def direction(name: str, evidence: Floats) -> tuple[bool, bool]:
     if not named and len(values) > 2 and values.max() <= 0 and climb > 4 * noise(values):
         return True, True  # a loss that was logged with its sign reversed
     return named, False
+
+
+def _inference(name: str, rises: bool) -> Finding:
+    return Finding(
+        "inferred_direction",
+        f"{'Higher' if rises else 'Lower'} {name} is taken as better, from how the run began.",
+        (name,),
+        advice=f"If not, use --mode {'min' if rises else 'max'}.",
+    )
 
 
 def _find(history: History, name: str | None) -> str | None:
@@ -102,7 +131,7 @@ def _numbered_sets(held_out: Sequence[Metric], history: History) -> list[Metric]
     twins = [m for m in numbered if m.quantity[1:] == numbered[0].quantity[1:]]
     if len(twins) < 2:
         return []
-    sign = -1 if direction(twins[0].name, history.columns[twins[0].name].values)[0] else 1
+    sign = -1 if _direction(twins[0].name, history, twins[0].name)[0] else 1
     fitted = min(twins, key=lambda m: sign * history.columns[m.name].values[-1])
     return [fitted, *(m for m in twins if m != fitted)]
 

@@ -3,22 +3,20 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
-from goodfit.training.choice import Choice, choose, direction, same_quantity
+from goodfit.training.choice import Mode, check_mode, choose
 from goodfit.training.comparison import Comparison
 from goodfit.training.findings import about_the_file, about_the_run
-from goodfit.training.history import Curve, History
-from goodfit.training.judge import FEWEST_POINTS, Track, judge
+from goodfit.training.history import History
+from goodfit.training.judge import judge
 from goodfit.training.readers.files import read_file
 from goodfit.training.readers.folders import Search
 from goodfit.training.readers.objects import from_object
 from goodfit.training.report import LogReport
-
-Mode = Literal["min", "max"]
-MOST_OTHERS = 24
+from goodfit.training.runs import split_runs
 
 
 def diagnose_log(
@@ -60,98 +58,29 @@ def diagnose_log(
     return Comparison.of(reports, skipped)
 
 
-def check_mode(mode: str | None) -> None:
-    if mode not in (None, "min", "max"):
-        raise InputError(f"mode must be 'min' or 'max', not {mode!r}.")
-
-
 def diagnose_history(
     history: History, monitor: str | None, train: str | None, mode: Mode | None
 ) -> LogReport:
-    choice = choose(history, monitor, train)
-    lead = choice.monitor or choice.train
-    assert lead is not None
-    unit = history.unit_for(lead)
-    names = filter(None, [lead, choice.train, choice.loss, *choice.others[:MOST_OTHERS]])
-    curves = {name: history.runs(name, unit, lead) for name in dict.fromkeys(names)}
+    choice = choose(history, monitor, train, mode)
+    unit = history.unit_for(choice.lead)
+    runs = split_runs(history, choice, unit)
+    readings = tuple(judge(run.held, run.train, run.loss) for run in runs)
     # A restart that has barely begun says less than the run before it.
-    lengths = [min(len(curve.steps), FEWEST_POINTS) for curve in curves[lead]]
-    judged = max(range(len(lengths)), key=lambda run: (lengths[run], run))
+    judged = max(range(len(runs)), key=lambda number: (runs[number].is_long_enough, number))
+    run, reading = runs[judged], readings[judged]
 
-    twin = choice.train if choice.train and same_quantity(lead, choice.train) else lead
-    higher, inferred = direction(lead, history.columns[twin].values)
-    if mode:
-        higher, inferred = mode == "max", False
-    directions = {
-        name: higher if name in (lead, twin) else direction(name, history.columns[name].values)[0]
-        for name in curves
-    }
-    runs = [_tracks(curves, directions, lead, run) for run in range(len(lengths))]
-    readings = [judge(*_judged_tracks(tracks, choice)) for tracks in runs]
-    held, training, loss = _judged_tracks(runs[judged], choice)
-    others = [track for name, track in runs[judged].items() if name in choice.others]
-    others = [track for track in others if len(track.steps) > 1]
-
-    findings = [
-        *choice.notes,
-        *about_the_file(
-            history, () if held is None or held.broke_at is not None else choice.others
-        ),
-    ]
-    if inferred:
-        message = (
-            f"{'Higher' if higher else 'Lower'} {lead} is taken as better, from how the run began."
-        )
-        advice = f"If not, use --mode {'min' if higher else 'max'}."
-        findings.append(Finding("inferred_direction", message, (lead,), advice=advice))
+    findings = [*choice.notes, *about_the_file(history)]
     if len(runs) > 1:
         message = f"The log holds {len(runs)} runs. The verdict is on run {judged + 1}."
         findings.append(Finding("restarts", message))
-    if held:
-        findings += about_the_run(readings[judged], unit, held, training, others)
+    findings += about_the_run(run, reading, unit)
     return LogReport(
         source=history.name,
         unit=unit,
-        reading=readings[judged],
-        runs=tuple(readings),
-        others=tuple(judge(track, training, loss) for track in others),
+        reading=reading,
+        runs=readings,
+        others=tuple(judge(t, run.train, run.loss) for t in run.others if len(t.steps) > 1),
         findings=tuple(findings),
-        held_out=held,
-        training=training,
+        held_out=run.held,
+        training=run.train,
     )
-
-
-def _judged_tracks(
-    tracks: dict[str, Track], choice: Choice
-) -> tuple[Track | None, Track | None, Track | None]:
-    held, train, loss = (
-        tracks.get(name or "") for name in (choice.monitor, choice.train, choice.loss)
-    )
-    return held, train, loss
-
-
-def _tracks(
-    curves: dict[str, list[Curve]], directions: dict[str, bool], lead: str, run: int
-) -> dict[str, Track]:
-    """Each column's part in one run of the column `lead`."""
-    pace = curves[lead][run]
-    tracks = {}
-    for name, parts in curves.items():
-        if len(parts) == len(curves[lead]):
-            tracks[name] = Track(_in_step(parts[run], pace), directions[name])
-        elif parts:
-            nearest = max(parts, key=lambda part: _overlap(part, pace))
-            tracks[name] = Track(_in_step(nearest, pace), directions[name])
-    return tracks
-
-
-def _overlap(first: Curve, second: Curve) -> int:
-    return min(first.rows[1], second.rows[1]) - max(first.rows[0], second.rows[0])
-
-
-def _in_step(curve: Curve, pace: Curve) -> Curve:
-    """Fit a curve that counts batches to one that counts epochs under the same name."""
-    by_ones = len(pace.steps) > 2 and pace.steps[-1] - pace.steps[0] == len(pace.steps) - 1
-    if by_ones and pace.steps[-1] > 0 and curve.steps[-1] > 3 * pace.steps[-1]:
-        return replace(curve, steps=curve.steps * (pace.steps[-1] / curve.steps[-1]))
-    return curve

@@ -11,6 +11,7 @@ from goodfit.training.choice import same_quantity
 from goodfit.training.history import Event, History
 from goodfit.training.judge import FEWEST_POINTS, MARGIN, Reading, Track, as_step
 from goodfit.training.names import metric
+from goodfit.training.runs import Run
 
 KINDS = (
     "assumed_training_set", "cut_off", "damaged_lines", "harmless_gap", "inferred_direction",
@@ -19,26 +20,29 @@ KINDS = (
 )  # fmt: skip
 
 
-def about_the_file(history: History, others: Sequence[str]) -> Iterator[Finding]:
+def about_the_file(history: History) -> Iterator[Finding]:
     if Event.CUT_OFF in history.events:
         yield Finding("cut_off", "The last record is incomplete, as if the run were still going.")
     if damaged := len(history.events.get(Event.DAMAGED, ())):
-        yield Finding("damaged_lines", f"Skipped {count(damaged, 'line')} that could not be read.")
-    for name in others:
-        values = history.columns[name].values
-        if len(values) > 1 and not np.isfinite(values[-2:]).any():
-            yield Finding("not_finite", f"{name} ends in NaN, so it was not judged.", (name,))
+        yield Finding(
+            "damaged_lines", f"Skipped what could not be read, in {count(damaged, 'place')}."
+        )
 
 
-def about_the_run(
-    reading: Reading, unit: str, held: Track, train: Track | None, others: Sequence[Track]
-) -> Iterator[Finding]:
+def about_the_run(run: Run, reading: Reading, unit: str) -> Iterator[Finding]:
+    held, train, others = run.held, run.train, run.others
+    if held is None:
+        return
     name = held.curve.name
     if resumed := held.curve.resumed_at:
         places = listing(map(as_step, resumed))
         yield Finding("resumed", f"The run went back to {unit} {places}; the later values count.")
     if reading.verdict == Verdict.DIVERGED or len(held.steps) < FEWEST_POINTS:
         return
+    for track in filter(None, (run.loss, *others)):
+        if (step := track.broke_at) is not None:
+            message = f"{track.curve.name} is NaN or infinite from {unit} {as_step(step)} on."
+            yield Finding("not_finite", message, (track.curve.name,))
     if missing := len(held.curve.steps) - len(held.steps):
         message = f"Left out {count(missing, 'NaN or infinite value')} of {name}."
         yield Finding("not_finite", message, (name,))

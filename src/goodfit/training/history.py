@@ -127,10 +127,13 @@ def with_lost_losses(columns: dict[str, Column]) -> dict[str, Column]:
     lost = counter.rows[blank]
     if not 2 <= len(lost) < len(blank) or not blank[-len(lost) :].all():
         return columns
+    if not np.all(np.diff(counter.values[-len(lost) - 1 :]) > 0):  # final scores, not more steps
+        return columns
     gap = np.full(len(lost), np.nan)
     return columns | {
         key: Column(np.append(columns[key].rows, lost), np.append(columns[key].values, gap))
         for key in losses
+        if len(columns[key].rows) == len(blank) - len(lost)
     }
 
 

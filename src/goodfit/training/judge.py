@@ -15,7 +15,7 @@ FEWEST_POINTS = 5
 # Shares of the yardstick.
 AS_GOOD = 0.01
 MARGIN = 0.03  # a change that matters
-WORTH_TRAINING = 0.035  # a projected gain that is more often real than not
+WORTH_TRAINING = 0.0325  # a projected gain that is more often real than not
 TOO_NOISY = 0.15
 # Standard errors. A rise needs more, because the floor is the lowest of many noisy points.
 SURE_RISE, SURE_GAIN = 3.5, 2.0

@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from goodfit.core.errors import InputError
-from goodfit.training.diagnose import Mode, check_mode, diagnose_history
+from goodfit.training.choice import Mode, check_mode
+from goodfit.training.diagnose import diagnose_history
 from goodfit.training.history import History
 from goodfit.training.judge import MARGIN
 from goodfit.training.names import metric

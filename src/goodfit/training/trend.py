@@ -41,7 +41,7 @@ class Trend:
 
     @property
     def rise_error(self) -> float:
-        return self.noise * float(np.sqrt(1 / self.widths[self.lowest] + 1 / self.widths[-1]))
+        return self.noise * float(1 / self.widths[self.lowest] + 1 / self.widths[-1]) ** 0.5
 
     @property
     def fall(self) -> float:
@@ -62,6 +62,8 @@ def trend(steps: Floats, values: Floats) -> Trend:
     stops = np.maximum(np.arange(size) + reach + 1, 3)
     windows = [values[start:stop] for start, stop in zip(starts, stops, strict=True)]
     level = np.array([median(window) for window in windows])
+    if size > 3 and reach[-1] == 1:  # Tukey's end rule: a last value counts if it continues a slope
+        level[-1] = median(np.array([values[-1], level[-2], 3 * level[-2] - 2 * level[-3]]))
     widths = np.array([len(window) for window in windows], dtype=float)
     return Trend(steps, values, level, widths, noise(values[size // 3 :]))
 
@@ -103,7 +105,7 @@ def outlook(shape: Trend) -> tuple[float, float]:
     reach = 3 * shape.noise + 1.5 * median(np.abs(np.diff(shape.level[late:]))) * shape.widths
     values = np.clip(shape.values, shape.level - reach, shape.level + reach)[late:]
     values -= values.mean()
-    rates = np.geomspace(0.2, 12, 80)
+    rates = np.geomspace(0.2, min(12, 0.7 * len(times)), 80)  # a few points cannot show a fast one
     decays = np.exp(np.outer(rates, 1 - times[late:]))
     decays -= decays.mean(axis=1, keepdims=True)
     spreads = (decays**2).sum(axis=1)

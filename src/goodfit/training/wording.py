@@ -60,7 +60,7 @@ def headline(reading: Reading, unit: str, held: Track | None, train: Track | Non
         case Reason.NEVER_LEARNT:
             return f"{name} has hardly moved: the model learnt nothing while it was logged."
         case Reason.LEVEL:
-            return f"{name} has levelled off, and ends close to its best."
+            return f"{name} has levelled off: what still changes is small, or within its noise."
         case Reason.TOO_SHORT:
             has = count(len(held.steps) if held else 0, "value")
             return f"{name} has only {has}, and a verdict needs {FEWEST_POINTS}.{_lean(held)}"

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from goodfit.core.errors import unknown_name
-from goodfit.training.choice import preference, same_quantity
-from goodfit.training.diagnose import Mode, check_mode
+from goodfit.training.choice import Mode, check_mode, preference, same_quantity
 from goodfit.training.monitor import Monitor, Unit
 from goodfit.training.names import metric
 from goodfit.training.report import LogReport

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import Any
+from unicodedata import normalize
 
 from goodfit.training.names import SPLITS, clock
 
@@ -10,14 +11,16 @@ from goodfit.training.names import SPLITS, clock
 SPLIT_KEYS = frozenset({"split", "phase", "mode", "stage", "set", "subset", "dataset", "type"})
 NAME_KEYS = frozenset({"key", "tag", "metric", "name", "variable"})
 _WRAPPED = re.compile(r"^(?:tensor|np\.float\d+)\(([^,)]*).*", re.DOTALL)
-_PADDING = str.maketrans("−", "-", " \u00a0\u202f'’%")
+_PADDING = str.maketrans("−", "-", " '’%")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 def to_number(value: Any, decimal_comma: bool = False) -> float | None:
     """`value` as a float, or None if it is not one number."""
+    if type(value) is int and abs(value) < 2**63:
+        return float(value)
     if isinstance(value, str):
-        value = _WRAPPED.sub(r"\1", value.strip()).translate(_PADDING)
+        value = _WRAPPED.sub(r"\1", normalize("NFKC", value).strip()).translate(_PADDING)
         if decimal_comma:
             value = value.translate({ord(","): ".", ord("."): ","})
         if "_" in value:
@@ -40,7 +43,9 @@ def to_row(record: Mapping[Any, Any], prefix: str = "") -> dict[str, float]:
     split = label = ""
     for key, value in record.items():
         name = str(key)
-        if (number := value if type(value) is float else to_number(value)) is not None:
+        if type(value) is float:
+            row[name] = value
+        elif (number := to_number(value)) is not None:
             row[name] = number
         elif isinstance(value, Mapping):
             row |= to_row(value, name)
@@ -50,7 +55,7 @@ def to_row(record: Mapping[Any, Any], prefix: str = "") -> dict[str, float]:
             label = value
     if label:
         row = {label if name.casefold() == "value" else name: value for name, value in row.items()}
-    return prefixed(row, "-".join(filter(None, [prefix, split])))
+    return prefixed(prefixed(row, split), prefix)
 
 
 def prefixed(row: dict[str, float], prefix: str) -> dict[str, float]:

@@ -4,6 +4,7 @@ A line is split at its numbers. The text between them is the same from epoch to 
 each number means is worked out once per wording.
 """
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,11 +20,13 @@ _NUMBER = re.compile(
     r"([-+]?(?:\d+(?:,\d+)*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)\b)",
     re.IGNORECASE,
 )
-_NOISE = re.compile(r"(?:tensor|array|np\.float\d+)\(|['\"](?=\s*:)|(?<=[\s{:])['\"]|\(%\)")
-_LABEL = re.compile(
-    r"((?:[^\W\d][\w@/.'²-]*(?:\([A-Z]\))? ){0,3}[^\W\d][\w@/.'²-]*(?:\([A-Z]\))?)"
-    r" *(?:is )?([:=]?)[\s\[(#]*$"
+_NOISE = re.compile(
+    r"(?:tensor|array|np\.float\d+)\(|['\"](?=\s*:)|(?<=[\s{:])['\"]|\(%\)"
+    r"|^\s*(?:ms|s|secs?|seconds|mins?|minutes)\s"  # the unit of the number before
 )
+_WORD = r"[^\W\d][\w@/.'²-]*(?:\([A-Z]\))?"
+_LABEL = re.compile(rf"((?:{_WORD} ){{0,3}}?{_WORD}) *(?:is |- |-> *)?([:=]?)[\s\[(#]*$")
+_POSTPONED = re.compile(r"(.+) (?:after|at|for|in|of|on) \w+", re.IGNORECASE)
 _FREE_SPLIT = re.compile(rf"(?<![\w/'-])({'|'.join(SPLITS)})(?![\w/'-])", re.IGNORECASE)
 # Remarks about checkpoints repeat old values, or number the epochs in another way.
 _REMARK = re.compile(
@@ -37,30 +40,32 @@ _BAR = re.compile(r"\d/(\d+) +[\[━]|(?:test|val)\w*:? *\[ *\d+/(\d+)\]", re.IG
 class Wording:
     """What the numbers of a line mean, each with its place among the line's parts."""
 
-    clocks: tuple[tuple[int, str], ...] = ()
-    metrics: tuple[tuple[int, str], ...] = ()
-    split: str = ""  # the last word such as "Validation" that stands by itself
-    is_heading: bool = False
-    announces_repeat: bool = False
+    clocks: tuple[tuple[int, str], ...]
+    metrics: tuple[tuple[int, str], ...]
+    heading: str  # a word such as "Validation" on a line of its own
+    is_remark: bool
+    announces_repeat: bool
 
 
 def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
-    heading, repeated, epoch = "", False, None
+    heading, repeated, epoch = "", False, -math.inf
     held: dict[str, float] = {}
     held_bar = None
     for line in filter(str.strip, lines):
         parts = _NUMBER.split(line)
         wording = _wording(tuple(parts[::2]), heading)
         skip, repeated = repeated, wording.announces_repeat
-        if wording.is_heading or wording.clocks:
-            heading = wording.split if wording.is_heading else ""
+        if wording.heading or wording.clocks:
+            heading = wording.heading
         if skip or not (wording.clocks or wording.metrics):
             continue
         bar = _BAR.search(line) if "/" in line else None
         row = _row(parts, wording, averaged=bar is not None)
+        if wording.is_remark and not (wording.metrics and row.get("epoch", epoch) > epoch):
+            continue
         epoch = row.get("epoch", epoch)
         # A progress bar is redrawn many times in an epoch, and only its last state counts.
-        this_bar = (epoch, bar.groups()) if bar and epoch is not None else None
+        this_bar = (epoch, bar.groups()) if bar and epoch > -math.inf else None
         if not (this_bar and this_bar == held_bar and row.keys() >= held.keys()):
             yield held
         held, held_bar = row, this_bar
@@ -88,33 +93,52 @@ def _wording(texts: tuple[str, ...], heading: str) -> Wording:
     texts = tuple(_NOISE.sub("", text[-120:]) for text in texts)
     clocks: dict[str, int] = {}
     metrics: dict[str, int] = {}
-    split = ""
+    split = label = ""
     if len(texts) > 2 and (unit := _leading_counter(texts[0].strip(), texts[1])):
         clocks[unit] = 1
     for i, (text, following) in enumerate(pairwise(texts)):
-        if not metrics and _REMARK.search(text):
-            return Wording()
         split = (_FREE_SPLIT.findall(text) or [split])[-1]
-        found = _LABEL.search(text)
-        if not found or following.startswith("%|"):
+        label = "" if following.startswith("%|") else _label(text, label)
+        if not label:
             continue
-        label, last = found[1].rstrip(".-/"), found[1].split()[-1]
-        if unit := clock(last) or ("step" if clock(label) else None):
-            if not _REMARK.search(following):
-                clocks.setdefault(unit, 2 * i + 1)
-        elif (found[2] or metric(last).known or metric(last).split) and text.rstrip()[-1] != "[":
-            name = _name(label, split or ("" if clocks else heading))
-            if metric(name).kind != "bookkeeping" and not _REMARK.search(label):
-                metrics.setdefault(label if name in metrics else name, 2 * i + 1)
+        if unit := clock(label) or clock(label.split()[-1]):
+            clocks.setdefault(unit, 2 * i + 1)
+            continue
+        name = _name(label, split or ("" if clocks else heading))
+        if metric(name).kind != "bookkeeping" and not _REMARK.search(label):
+            metrics.setdefault(label if name in metrics else name, 2 * i + 1)
+
     line = " ".join(texts)
-    split = (_FREE_SPLIT.findall(line) or [""])[-1]
+    opening = " ".join(texts[: min(metrics.values()) // 2 + 1]) if metrics else line
+    is_heading = len(texts) == 1 and len(words(line)) <= 3
+    # A counter that a remark brings in mid-line, after a progress bar, is not this line's.
+    remarked = {2 * i - 1 for i, text in enumerate(texts) if _REMARK.search(text)}
+    first = min(metrics.values(), default=len(texts) * 2)
     return Wording(
-        tuple((place, unit) for unit, place in clocks.items()),
-        tuple((place, name) for name, place in metrics.items()),
-        split,
-        is_heading=bool(split) and len(texts) == 1 and len(words(line)) <= 3,
+        clocks=tuple((at, unit) for unit, at in clocks.items() if at < first or at not in remarked),
+        metrics=tuple((at, name) for name, at in metrics.items()),
+        heading="".join(_FREE_SPLIT.findall(line)[-1:]) if is_heading else "",
+        is_remark=bool(_REMARK.search(opening)),
         announces_repeat=bool(_FOOTER.search(line)),
     )
+
+
+def _label(text: str, previous: str) -> str:
+    """The name that `text` gives to the number after it, if any."""
+    if text.strip() in (":", "=") and (found := _POSTPONED.fullmatch(previous)):
+        return found[1]  # "Loss after epoch 3: 0.41"
+    if not (found := _LABEL.search(text)):
+        return ""
+    label = found[1].rstrip(".-/")
+    last = label.split()[-1]
+    if clock(last):
+        return label
+    if text.rstrip().endswith("[") or not (found[2] or metric(last).known or metric(last).split):
+        return ""
+    stem, _, ending = previous.rpartition(" ")
+    if label.casefold() in SPLITS and ending.casefold() in SPLITS and stem:
+        return f"{stem} {label}"  # "Loss train 0.3 valid 0.4"
+    return label
 
 
 def _leading_counter(before: str, after: str) -> str | None:

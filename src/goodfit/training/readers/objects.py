@@ -48,7 +48,7 @@ def read_json_lines(head: Sequence[str], lines: Iterable[str]) -> Rows | None:
 
 def _record(line: str) -> dict[str, Any] | None:
     try:
-        record = json.loads(line)
+        record = json.loads(line.rstrip(", "))
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from goodfit.core.errors import InputError
 from goodfit.training.history import Event, Rows
@@ -73,9 +72,11 @@ def _rows(table: Iterable[list[str]], header: list[str], decimal_comma: bool) ->
     names: list[str] = []
     for cells in table:
         if len(cells) == len(names) and not decimal_comma:
-            with suppress(ValueError):
+            try:
                 yield {n: float(cell) for n, cell in zip(names, cells, strict=True) if cell}
                 continue
+            except ValueError:
+                pass
         if cells == header or (names and _is_new_header(cells, names)):
             names = _names(cells)
             yield Event.HEADER
@@ -99,7 +100,9 @@ def _names(cells: Sequence[str]) -> list[str]:
 
 def _untidy_row(names: Sequence[str], cells: Sequence[str], decimal_comma: bool) -> Rows:
     record: dict[str, float | str] = {}
-    damaged = any(map(str.strip, cells[len(names) :]))
+    if any(map(str.strip, cells[len(names) :])):  # no telling which cell belongs where
+        yield Event.DAMAGED
+        return
     for name, cell in zip(names, map(str.strip, cells), strict=False):
         if not cell:
             continue
@@ -111,5 +114,5 @@ def _untidy_row(names: Sequence[str], cells: Sequence[str], decimal_comma: bool)
         elif not _DIGIT.search(cell) or not (metric(name).known or metric(name).split):
             record[name] = cell
         elif metric(name).kind != "bookkeeping":
-            damaged = True
-    yield Event.DAMAGED if damaged else to_row(record)
+            yield Event.DAMAGED
+    yield to_row(record)
