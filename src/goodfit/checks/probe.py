@@ -16,7 +16,7 @@ from goodfit.core.data import Array, Data
 from goodfit.core.splits import draw_splits, subsample
 from goodfit.engine.lab import Lab
 from goodfit.engine.run import Grid
-from goodfit.stats.held_out import HeldOut, Scale
+from goodfit.stats.held_out import HeldOut, Ratio, Scale
 
 MOST_ROWS = 4_500
 MOST_COLUMNS = 120
@@ -39,11 +39,10 @@ class Contrast:
     measure: str
     fooled: float
     honest: float
-    ratio: float  # the honest loss over the fooled one
-    at_least: float  # the ratio, less two and a half standard errors
+    ratio: Ratio  # the honest loss over the fooled one
 
     def flatters(self, ratio: float) -> bool:
-        return self.ratio >= ratio and self.at_least > 1
+        return self.ratio.value >= ratio and self.ratio.bound(-2.5) > 1
 
     def sentence(self, fooled: str, honest: str) -> str:
         return (
@@ -100,11 +99,11 @@ class Probe:
         losses = np.stack([fooled.losses[both], honest.losses[both]])
         scale = Scale(negligible=1e-3)
         paired = HeldOut.of([losses], [honest.units[both]], [np.ones(both.sum())], 0.0, scale)
-        ratios = paired.ratios(0)
+        ratio = paired.ratios(0)[1]
         target = self.case.data.target[self.rows][both]
         measure, first = score(target, fooled.said[both], self.case.scoring)
         _, second = score(target, honest.said[both], self.case.scoring)
-        return Contrast(measure, first, second, float(ratios.value[1]), ratios.bound(-2.5)[1])
+        return Contrast(measure, first, second, ratio)
 
 
 def held_out(case: Case, data: Data, leaf: int = 1) -> Trial:

@@ -103,14 +103,18 @@ def _follows_target(probe: Probe, rest: Trial, place: int, strength: float, labe
 
 
 def _mediates(values: Array, truth: Array, guess: Array) -> bool:
-    """Whether the other columns know the column better than they know the target."""
+    """Whether the other columns reach the target through this one, which no leak lets them do."""
     column, target, others = rankdata(values), truth[:, 0], guess[:, 0]
-    if (to_target := _correlation(column, target)) < 0:
-        column = -column
-    if abs(to_target) < 0.8:
-        return True  # the column cannot be had from the target, which is not monotone in it
-    lead = _correlation(column - column.mean() - target, others)
-    return bool(lead * np.sqrt(len(column)) > 0)
+    if abs(link := _correlation(column, target)) < 0.8:
+        return True  # one target goes with far-apart values, so the column is not made from it
+    column = np.sign(link) * column
+    beyond_target = _correlation(_apart_from(column, target), _apart_from(others, target))
+    beyond_column = _correlation(_apart_from(target, column), _apart_from(others, column))
+    return beyond_target > max(2 / np.sqrt(len(column)), beyond_column)
+
+
+def _apart_from(values: Array, other: Array) -> Array:
+    return np.asarray(values - np.polyval(np.polyfit(other, values, 1), other))
 
 
 def _owes_others(probe: Probe, known: Array, place: int, classes: Array) -> bool:
