@@ -17,6 +17,8 @@ _HOMES = {
     "InputError": "core.errors",
     "Monitor": "training.monitor",
     "PolynomialRegression": "families.polynomial_regression",
+    "Splines": "core.splines",
+    "TableEncoder": "core.encoding",
     "Verdict": "core.verdict",
     "bias_variance": "studies.decomposition",
     "capacity": "studies.flexibility",

@@ -1,7 +1,10 @@
 """The `goodfit` command. Each command imports its library on use, to keep start-up short."""
 
+import os
+
 import typer
 
+from goodfit.cli.check import check
 from goodfit.cli.log import log
 from goodfit.cli.predict import predict
 from goodfit.core.errors import InputError
@@ -11,16 +14,14 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(check)
 app.command()(predict)
 app.command()(log)
 
 
-@app.callback()
-def options() -> None:
-    pass
-
-
 def main() -> None:
+    # Arrow's own allocator reserves a gigabyte of addresses, which counts against a memory cap.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         app()
     except InputError as error:

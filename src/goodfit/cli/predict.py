@@ -1,27 +1,23 @@
-"""`goodfit predict`, and the options of every command that reads a table."""
+"""`goodfit predict`."""
 
 import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from goodfit.cli.reading import (
+    DatesOption,
+    DecimalOption,
+    EncodingOption,
+    MissingOption,
+    SheetOption,
+    TextOption,
+)
 from goodfit.core.errors import InputError
 from goodfit.core.files import atomic, check_outputs
-
-
-def _reading(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading the table")
-
-
-DecimalOption = Annotated[str | None, _reading(".|,", "The decimal mark, if 1.234 is ambiguous.")]
-DatesOption = Annotated[str | None, _reading("dmy|mdy|ymd", "The order in dates like 01/02/2024.")]
-EncodingOption = Annotated[str | None, _reading("NAME", "The text's encoding, such as cp1251.")]
-SheetOption = Annotated[str | None, _reading("NAME", "A workbook's sheet, if not the largest.")]
-MissingOption = Annotated[list[str] | None, _reading("TEXT", "Another text for a missing value.")]
-TextOption = Annotated[list[str] | None, _reading("COL", "Read this column as categories.")]
 
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 

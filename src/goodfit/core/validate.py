@@ -22,7 +22,7 @@ def study_data(
     classify = classifies(model)
     X = as_inputs(X)
     y = as_target(y, X)
-    known = np.flatnonzero(~pd.isna(y).reshape(len(y), -1 if len(y) else 1).any(axis=1))
+    known = _with_a_target(y)
     if len(known) < FEWEST_ROWS:
         raise InputError(
             f"Only {len(known)} rows have a target, and at least {FEWEST_ROWS} are needed to "
@@ -42,6 +42,29 @@ def study_data(
     _check_target_varies(data)
     refuse_infinities(data)
     return replace(data, groups=_number("groups", data.groups), time=_rank(data.time)), known
+
+
+def held_back_data(train: Data, X: Any, y: Any, weights: Any = None) -> Data:
+    """Test rows that have a target, with the classes of both sides."""
+    X = as_inputs(X)
+    y = as_target(y, X)
+    if X.shape[1:] != train.X.shape[1:] or y.shape[1:] != train.y.shape[1:]:
+        raise InputError(
+            f"The test rows have {X.shape[-1]} columns and the training rows {train.X.shape[-1]}, "
+            "or another number of targets. Give both the same."
+        )
+    data = Data(X, y, y, weights=None if weights is None else as_weights(weights, len(y)))
+    known = _with_a_target(y)
+    if len(known) < 2:
+        raise InputError("Fewer than two test rows have a target. Add some, or leave test out.")
+    data = with_target(data.subset(known), train.classes is not None)
+    refuse_infinities(data)
+    if train.classes is None or data.classes is None:
+        return data
+    if not set(train.classes.tolist()) & set(data.classes.tolist()):
+        raise InputError("The test rows share no class with the training rows. Spell them alike.")
+    classes = np.union1d(train.classes, data.classes)
+    return replace(data, classes=classes, target=np.searchsorted(classes, data.y))
 
 
 def classifies(model: Any) -> bool:
@@ -131,6 +154,11 @@ def refuse_infinities(data: Data) -> None:
             f"Column {data.columns[found[0]]!r} has infinite values. "
             "Replace them with missing values or with a large number."
         )
+
+
+def _with_a_target(y: Array) -> Array:
+    missing = pd.isna(y)
+    return np.flatnonzero(~(missing.any(axis=1) if y.ndim > 1 else missing))
 
 
 def _check_target_varies(data: Data) -> None:

@@ -7,12 +7,15 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from goodfit.core.data import Array, Data, Rows
 from goodfit.core.errors import InputError
 from goodfit.core.losses import Loss, Scored, choose_loss
-from goodfit.core.predictions import Block, Probabilities, Values
+from goodfit.core.pipelines import Setting, configured, final_step, fit_fresh, unseeded
+from goodfit.core.predictions import Block, Live, Probabilities, Values
 from goodfit.core.splits import Split, Splits, draw_splits
+from goodfit.engine.calm import one_thread, quiet
 from goodfit.engine.plan import Job, Rules
 from goodfit.engine.run import Grid, plan_all, run
 from goodfit.engine.sweep import Sweep
@@ -84,6 +87,7 @@ class Lab:
     ) -> None:
         self.data = data
         self.loss = choose_loss(model, data, scoring)
+        self.asked = model, scoring
         self.seed = as_seed(random_state)
         self.workers = Workers(data, n_jobs)
         self.units = _units(data)
@@ -96,6 +100,13 @@ class Lab:
 
     def __exit__(self, *details: object) -> None:
         self.workers.__exit__(*details)
+
+    def on(self, data: Data) -> "Lab":
+        """A lab like this one, on other rows."""
+        model, scoring = self.asked
+        lab = Lab(model, data, scoring, self.workers.n_jobs, self.seed)
+        lab.deadline, lab.progress = self.deadline, self.progress
+        return lab
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that the order of work changes no draw."""
@@ -131,12 +142,43 @@ class Lab:
         batches: Sequence[Sequence[int]] | None = None,
     ) -> Sweep:
         """Row losses for every setting of `grids`, which are numbered through in order."""
-        whole = getattr(self.loss.per_row, "needs_model", False)
-        rules = Rules(exact=False, whole=whole, one_thread=True, refit=frozenset(refit))
+        whole = self.needs_whole_models
+        rules = Rules(False, whole, one_thread=True, refit=frozenset(refit), seed=self.seed)
         reducer = RowLosses(self.loss, predictions, frozenset(train_for))
         progress = partial(self.progress, stage) if self.progress else None
         jobs = plan_all(grids, rules)
         return run(jobs, splits, reducer, self.workers, rules, batches, self.deadline, progress)
+
+    def fit(self, model: Any, setting: Setting | None = None) -> tuple[Any, bool]:
+        """A copy of `model` fitted on all the rows, and whether it converged."""
+        model = configured(model, setting or {})
+        left_to_chance = unseeded(model)
+        with quiet() as warned, one_thread():
+            try:
+                fitted = fit_fresh(
+                    model, self.data.rows(), dict.fromkeys(left_to_chance, self.seed)
+                )
+            except Exception as error:
+                raise cannot_fit(model, f"{type(error).__name__}: {error}") from error
+        if left_to_chance:
+            fitted.set_params(**dict.fromkeys(left_to_chance))
+        return fitted, not any(issubclass(kind, ConvergenceWarning) for kind in warned)
+
+    def score(self, fitted: Any, index: Array | None = None) -> tuple[HeldOut, Array]:
+        """The losses and predictions of one fitted model on these rows (by default, all)."""
+        rows = self.data.rows(index)
+        loss, units = self.loss.per_row, self.units
+        if isinstance(loss, Scored):
+            units = units % 10
+            loss = replace(loss, chunks=units)
+        with quiet(), one_thread():
+            try:
+                block = Live(fitted, rows)
+                losses, predictions = loss(block, rows), said(block, self.data)[0]
+            except Exception as error:
+                raise cannot_fit(fitted, f"{type(error).__name__}: {error}") from error
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        return HeldOut.of([losses], [units[rows.index]], [weights], 0, self.scale), predictions
 
     def held_out(self, losses: Sequence[Array], splits: Sequence[Split]) -> HeldOut:
         """Statistics for each split's (candidates, rows) losses."""
@@ -161,6 +203,10 @@ class Lab:
         ]
 
     @property
+    def needs_whole_models(self) -> bool:
+        return isinstance(self.loss.per_row, Scored) and self.loss.per_row.needs_model
+
+    @property
     def scale(self) -> Scale:
         data = self.data
         if data.classes is not None:
@@ -177,6 +223,14 @@ class Lab:
             return 10
         # A metric that compares the classes needs each of them in every fold.
         return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, 10))
+
+
+def cannot_fit(model: Any, error: str) -> InputError:
+    cause = error.strip().partition("\n")[0] or "its predictions or their score are not numbers"
+    return InputError(
+        f"{type(final_step(model)).__name__} cannot be fitted and scored on this data: "
+        f"{cause.rstrip('.')}. Mend that, or choose another model or metric."
+    )
 
 
 def as_seed(random_state: Any) -> int:

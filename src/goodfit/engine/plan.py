@@ -49,7 +49,12 @@ def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) 
     if rules.whole or not _separable(model):
         reason = "the scorer or the pipeline needs each model in one piece"
         return [
-            Job((), (Step(model, _seeds(model, rules) | dict(each), None),), (position,), reason=reason)
+            Job(
+                (),
+                (Step(model, _seeds(model, rules) | dict(each), None),),
+                (position,),
+                reason=reason,
+            )
             for position, each in numbered
         ]
     prefixes = tuple(prefix for prefix, _ in steps_of(model))

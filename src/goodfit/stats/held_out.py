@@ -15,19 +15,22 @@ from goodfit.core.estimate import Estimate
 SHARED_TRAINING = 1.15
 
 
-class Ratios(NamedTuple):
-    """Each candidate's error over a reference's, with the standard error of its logarithm."""
+class Ratio(NamedTuple):
+    """One error over another, with the standard error of its logarithm."""
 
-    value: Array
-    spread: Array
+    value: float
+    spread: float
 
-    def bound(self, z: float) -> Array:
-        return self.value * np.exp(np.clip(z * self.spread, -50, 50))
+    def bound(self, z: float) -> float:
+        return float(self.value * np.exp(np.clip(z * self.spread, -50, 50)))
 
-    def gain(self, candidate: int) -> Estimate:
-        """The share of the reference's error that the candidate removes."""
-        value, low, high = (1 - float(self.bound(z)[candidate]) for z in (0, 1.96, -1.96))
-        return Estimate(value, low, high)
+    def times(self, other: "Ratio") -> "Ratio":
+        return Ratio(self.value * other.value, float(np.hypot(self.spread, other.spread)))
+
+    @property
+    def gain(self) -> Estimate:
+        """The share of the other error that is removed."""
+        return Estimate(1 - self.value, 1 - self.bound(1.96), 1 - self.bound(-1.96))
 
 
 @dataclass(frozen=True)
@@ -77,13 +80,13 @@ class HeldOut:
     def errors(self) -> Array:
         return self.means**self.scale.power
 
-    @cached_property
-    def standard_errors(self) -> Array:
-        """Of the mean losses."""
-        return self._standard_error(self.sums - np.outer(self.means, self.mass), self.by_split)
+    @property
+    def plain_errors(self) -> Array:
+        """The usual standard errors of the mean losses, which treat the units as independent."""
+        return self._unit_error(self.sums - np.outer(self.means, self.mass))
 
     def error(self, candidate: int, optimism: float = 0.0) -> Estimate:
-        """The error on new rows. Losses are skewed, so the interval reaches further up than down."""
+        """The error on new rows. Losses are skewed, so the interval reaches further upwards."""
         mean = self.means[candidate] + optimism
         deviations = self.sums[candidate] - self.means[candidate] * self.mass
         by_unit = self._unit_error(deviations[None])[0]
@@ -101,7 +104,7 @@ class HeldOut:
         ends = np.array([mean, low, max(high, mean + 3 * unseen)]) ** self.scale.power
         return Estimate(*ends.tolist())
 
-    def ratios(self, reference: int) -> Ratios:
+    def ratios(self, reference: int) -> list[Ratio]:
         """Paired on the same splits, with the larger of the unit-level and split-level errors."""
         means = self.means + self.scale.negligible + np.finfo(float).tiny
         sums, by_split = self.sums / means[:, None], self.by_split / means[:, None]
@@ -110,7 +113,8 @@ class HeldOut:
         spread = self._standard_error(contrast, by_split - by_split[reference])
         power = self.scale.power
         with np.errstate(over="ignore"):
-            return Ratios((means / means[reference]) ** power, power * spread)
+            values = (means / means[reference]) ** power
+        return list(map(Ratio, values.tolist(), (power * spread).tolist()))
 
     def optimism(self, rng: np.random.Generator, draws: int = 200) -> float:
         """How much the lowest mean flatters, by bootstrap bias correction.

@@ -1,0 +1,237 @@
+"""The classic cures for the user's own kind of model, as candidates to measure."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, PolynomialFeatures, StandardScaler
+
+from goodfit.core.data import Data, Rows
+from goodfit.core.pipelines import Setting, configured, steps_of, within
+from goodfit.core.splines import Splines
+from goodfit.diagnosis.candidate import Candidate, Kind, spell
+from goodfit.engine.plan import Rules, plan
+from goodfit.engine.ranges import Range, checked_grid, inputs_by_step, ranges, sample_of
+from goodfit.engine.rivals import MOST_FOR_PAIRS, chain, is_numeric, selector
+from goodfit.families.linear import column_variances
+from goodfit.families.polynomial_regression import PolynomialRegression
+from goodfit.families.registry import axes_of, family_of
+
+
+class Cures:
+    """Makes the candidates. All of them are built from the steps of `model` itself."""
+
+    def __init__(self, model: Any, data: Data, converged: bool) -> None:
+        self.model = model
+        self.sample = sample_of(data)
+        self.inputs = inputs_by_step(model, self.sample)
+        self.ranges = ranges(model, self.inputs)
+        *self.early, self.final = (step for _, step in steps_of(model))
+        self.prefix = steps_of(model)[-1][0]
+        self.family = family_of(self.final)
+        self.own = Candidate(model, {}, Kind.OWN, description="the model as it is")
+        # A solver that was cut short is given time to finish in every candidate.
+        self.patience: Setting = {}
+        limit, name = getattr(self.final, "max_iter", None), f"{self.prefix}max_iter"
+        if not converged and isinstance(limit, int) and name not in axes_of(model):
+            self.patience = {name: max(10 * limit, 2000)}
+
+    def main_axis(self) -> list[Candidate]:
+        return self.along(self.ranges[0], self.ranges[0].values) if self.ranges else []
+
+    def along(self, span: Range, values: Sequence[Any]) -> list[Candidate]:
+        own = span.axis.flexibility(span.own)
+        return [
+            self._changed(
+                span.name,
+                {span.name: value},
+                None if self.patience else bool(span.axis.flexibility(value) < own),
+            )
+            for value in values
+            if value != span.own
+        ]
+
+    def from_grid(self, grid: Any) -> list[Candidate]:
+        known, axes = self.model.get_params(), axes_of(self.model)
+        found = []
+        for setting in checked_grid(self.model, grid):
+            steps = {
+                np.sign(axes[name].flexibility(value) - axes[name].flexibility(known[name]))
+                if name in axes and name in known
+                else np.nan
+                for name, value in setting.items()
+                if value is not known.get(name) and not np.array_equal(value, known.get(name))
+            }
+            if steps:
+                simpler = True if steps == {-1} else False if steps == {1} else None
+                found.append(self._changed("the given grid", setting, simpler))
+        return found
+
+    def others(self, has_gap: bool, ill_conditioned: bool) -> list[Candidate]:
+        """Everything but the main axis. Cures for variance need a gap to close."""
+        found = []
+        for span in self.ranges[1:]:
+            found += [each for each in self._across(span) if has_gap or not each.simpler]
+        if self.patience:
+            found.append(self._changed("longer training", {}, simpler=False))
+        # Steps can be added only to a plain pipeline whose last step receives numbers.
+        plain = type(self.model) is Pipeline or not isinstance(self.model, Pipeline)
+        if plain and is_numeric(self.inputs[-1]):
+            found += [*self._of_family(), *self._for_bias(self.inputs[-1], ill_conditioned)]
+            if has_gap:
+                found += self._for_variance(self.inputs[-1])
+        return found
+
+    def combined(self, winners: Sequence[Candidate]) -> list[Candidate]:
+        """The winning changes together, with the main axis tried anew beneath them."""
+        main = self.ranges[0].name if self.ranges else None
+        winners = [each for each in winners if each.line not in (main, "the given grid")]
+        if not winners:
+            return []
+        base = next((each for each in winners[:2] if each.model is not self.model), winners[0])
+        setting, parts = dict(base.setting), [base]
+        for other in winners[:2]:
+            moved = _moved(other.setting, other.model, base.model)
+            if other is not base and other.model is self.model and moved:
+                setting, parts = moved | setting, [*parts, other]
+        free_axis = (
+            _moved({main: 0} if main else {}, self.model, base.model).keys() - setting.keys()
+        )
+        if len(parts) == 1 and not free_axis:
+            return []
+        name = "" if base.model is self.model else base.description.partition(" (")[0]
+        line = "combined: " + " and ".join(each.line for each in parts)
+        return self._swept(base.model, line, None, setting, name)
+
+    def _across(self, span: Range) -> list[Candidate]:
+        """A further axis. Where fewer rounds or epochs come free with each fit, they join in."""
+        found = self.along(span, span.values)
+        main = self.ranges[0]
+        if main.axis.role == "training" and _one_fit(self.model, main.settings):
+            fewer = [value for value in main.values if value is not None and value < main.own]
+            found += [
+                self._changed(span.name, {**each.setting, main.name: value}, each.simpler or None)
+                for each in list(found)
+                for value in fewer[-6:]
+            ]
+        return found
+
+    def _of_family(self) -> Iterator[Candidate]:
+        for cure in self.family.cures(self.final, self.inputs[-1]) if self.family.cures else ():
+            if cure.replacement is None:
+                setting = {
+                    self.prefix + name: value for name, value in (cure.setting or {}).items()
+                }
+                yield Candidate(
+                    self.model, setting, Kind.CURE, cure.description, cure.description, cure.simpler
+                )
+            else:
+                steps = [*self.early, *self._scaler(self.inputs[-1]), cure.replacement]
+                yield from self._swept(chain(*steps), cure.description, None)
+
+    def _for_bias(self, rows: Rows, ill_conditioned: bool) -> Iterator[Candidate]:
+        scaler = self._scaler(rows)
+        if ill_conditioned:
+            place = next(
+                (at for at, step in enumerate(self.early) if type(step) is PolynomialFeatures),
+                len(self.early),
+            )
+            steps = [*self.early[:place], StandardScaler(), *self.early[place:], self.final]
+            yield from self._swept(chain(*steps), "scaled inputs", None, keep_own=True)
+            if place < len(self.early) and type(self.final) is LinearRegression:
+                exact = chain(*self.early[:place], PolynomialRegression())
+                yield from self._swept(exact, "a numerically exact polynomial", None)
+        elif scaler and self.family.needs_scaling:
+            model = chain(*self.early, *scaler, self.final)
+            yield from self._swept(model, "scaled inputs", None, keep_own=True)
+        expands = any(family_of(step).name.endswith("features") for step in self.early)
+        if not self.family.linear or expands or sparse.issparse(rows.matrix):
+            return
+        if 0 < Splines.curved(rows.matrix).sum() <= 40:
+            yield from self._swept(
+                chain(*self.early, Splines(), self.final), "spline features", False
+            )
+        if rows.matrix.shape[1] <= MOST_FOR_PAIRS:
+            squares = PolynomialFeatures(2, include_bias=False)
+            model = chain(*self.early, *scaler, squares, self.final)
+            yield from self._swept(model, "squares and products of the inputs", False)
+
+    def _for_variance(self, rows: Rows) -> Iterator[Candidate]:
+        width = rows.matrix.shape[1]
+        counts = [count for count in (3, 10, 30, 300) if 2 * count <= width][-3:]
+        if rows.target.ndim == 1:
+            # Forests and boosting choose their own columns, and cost most, so they get one try.
+            for count in counts if self.family.needs_scaling or self.family.linear else counts[-1:]:
+                model = chain(*self.early, selector(rows, count), self.final)
+                said = f"only the {count} most telling columns"
+                yield Candidate(model, self._patient(model), Kind.CURE, "fewer columns", said)
+        if self.family.unstable:
+            kind = BaggingRegressor if rows.data.classes is None else BaggingClassifier
+            model = chain(*self.early, kind(self.final, n_estimators=20, random_state=0))
+            yield Candidate(model, {}, Kind.CURE, "bagging", "bagging 20 of them", simpler=True)
+
+    def _scaler(self, rows: Rows) -> list[Any]:
+        """A scaler, if the columns differ much in size or lie far from unit size."""
+        variances = column_variances(rows)
+        spreads = np.sqrt(variances[variances > 0])
+        if not len(spreads) or (spreads.max() < 3 * spreads.min() and 0.1 < spreads.max() < 10):
+            return []
+        return [MaxAbsScaler() if sparse.issparse(rows.matrix) else StandardScaler()]
+
+    def _changed(self, line: str, setting: Setting, simpler: bool | None) -> Candidate:
+        setting = {**self.patience, **setting}
+        return Candidate(self.model, setting, Kind.SETTING, line, spell(setting), simpler)
+
+    def _patient(self, model: Any) -> dict[str, Any]:
+        return _moved(self.patience, self.model, model)
+
+    def _swept(
+        self,
+        model: Any,
+        line: str,
+        simpler: bool | None,
+        fixed: Setting | None = None,
+        name: str | None = None,
+        keep_own: bool = False,
+    ) -> list[Candidate]:
+        """A changed model along the first axis of the user's model, or else of its last step."""
+        fixed, name = {**self._patient(model), **(fixed or {})}, line if name is None else name
+        ready = configured(model, fixed)
+        try:
+            spans = ranges(ready, inputs_by_step(ready, self.sample))
+        except (ValueError, TypeError):
+            return []
+        last = steps_of(model)[-1]
+        own = [*_moved({span.name: 0 for span in self.ranges[:1]}, self.model, model)]
+        wanted = own if last[1] is self.final else [last[0] + n for n in axes_of(last[1])]
+        span = next((span for span in spans if span.name in wanted), None)
+        settings = [fixed] if span is None else [{**fixed, **each} for each in span.settings]
+        if span and not _one_fit(model, settings) and (keep_own or len(settings) > 7):
+            settings = [fixed]  # refits are dear; if this one wins, it is swept in a combination
+        return [
+            Candidate(model, each, Kind.CURE, line, _describe(name, each), simpler)
+            for each in settings
+        ]
+
+
+def _describe(name: str, setting: Setting) -> str:
+    return f"{name} ({spell(setting)})" if name and setting else name or spell(setting)
+
+
+def _one_fit(model: Any, settings: Sequence[Setting]) -> bool:
+    return len(plan(model, settings, Rules(exact=False))) <= 2
+
+
+def _moved(setting: Setting, source: Any, target: Any) -> dict[str, Any]:
+    """`setting` in the names of `target`, as far as it has the same steps as `source`."""
+    prefixes = {id(step): prefix for prefix, step in steps_of(target)}
+    return {
+        prefixes[id(step)] + name: value
+        for prefix, step in steps_of(source)
+        if id(step) in prefixes
+        for name, value in within(prefix, setting).items()
+    }

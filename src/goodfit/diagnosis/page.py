@@ -1,0 +1,154 @@
+"""A diagnosis as a page: the answer, then the evidence, then what to type."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from goodfit.core.errors import InputError
+from goodfit.core.estimate import Estimate
+from goodfit.diagnosis.pictures import fit_charts, slider, weights_picture
+from goodfit.show import words
+from goodfit.show.page import Block, Chart, Code, Intervals, Page, Role, Section, Table, Text
+
+if TYPE_CHECKING:
+    from goodfit.diagnosis.report import Diagnosis
+
+LONGEST_CODE = 9  # lines, on the first screen
+
+
+def describe(report: "Diagnosis", pictures: bool, to_type: Sequence[Block] | None = None) -> Page:
+    """`to_type` replaces the Python that applies the remedies."""
+    notes: list[Block] = [words.notice(each) for each in report.findings if not each.serious]
+    sections = [*_evidence(report)] if pictures else []
+    if notes:
+        sections.append(Section("Also noticed", notes))
+    sections.append(Section("Method", [*_method(report)], in_terminal=False))
+    return Page(
+        report.verdict.upper(),
+        report.headline,
+        words.TONES[report.verdict],
+        [_errors(report), *_what_helps(report), *(_python(report) if to_type is None else to_type)],
+        sections,
+        [words.notice(each) for each in report.findings if each.serious],
+    )
+
+
+def remedies_chart(report: "Diagnosis") -> Chart:
+    shown = [each for each in report.remedies if each.gain.value > -0.5][:10] or report.remedies[:3]
+    shown += [each for each in (report.fix, report.winner) if each and each not in shown]
+    lead = report.winner or report.fix
+    title = "No remedy lowers the error clearly"
+    if lead:
+        change = lead.description.removesuffix(" in its place")
+        title = f"The error falls by {lead.gain.value:.0%} with {change}"
+    roles: list[Role] = ["best" if each is lead else "held_out" for each in shown]
+    gains = [each.gain for each in shown]
+    marks = Intervals(
+        [each.description for each in shown],
+        [-100 * gain.value for gain in gains],
+        [-100 * gain.high for gain in gains],
+        [min(-100 * gain.low, max(100, -150 * gain.value)) for gain in gains],
+        roles,
+    )
+    return Chart(title, f"change in the {report.loss}, % (lower is better)", "", [marks])
+
+
+def _errors(report: "Diagnosis") -> Table:
+    """The squared error is shown as its root, which is in the target's own units."""
+    rooted = report.loss == "squared error"
+    beside = [name for name in report.measures["new"] if name != "RMSE"]
+
+    def row(label: str, error: Estimate | float, measures: str | None) -> list[str]:
+        ends = (error.value, error.low, error.high) if isinstance(error, Estimate) else (error,)
+        value, *interval = (words.number(end**0.5 if rooted else end) for end in ends)
+        figures = report.measures.get(measures or "", {})
+        return [
+            label,
+            value,
+            " to ".join(interval),
+            *(f"{figures[name]:.2f}" if name in figures else "" for name in beside),
+        ]
+
+    # A perfect fit leaves rounding behind, which is no figure to print.
+    train_error = report.train_error if report.train_error > 1e-12 * report.error.value else 0.0
+    rows = [row("training rows", train_error, "training")]
+    if report.shuffled_error:
+        rows.append(row("shuffled rows (flattering)", report.shuffled_error, None))
+    rows.append(row("new rows", report.error, "new"))
+    if report.winner:
+        rows.append(row("new rows, best remedy", report.best_error, "best"))
+    return Table(["", "RMSE" if rooted else report.loss, "95% interval", *beside], rows)
+
+
+def _what_helps(report: "Diagnosis") -> Iterator[Block]:
+    shown = report.remedies[:3]
+    if report.winner:
+        wanted = (report.winner, report.fix, report.quick_fix)
+        shown = [each for each in report.remedies if each in wanted]
+    rows = [_change_row(each.description, each.gain) for each in shown]
+    if not report.subject.hurried and not report.has("no_signal"):
+        with suppress(InputError):
+            ratio = report.forecast.ratio
+            sampled = report.has("sampled")
+            label = f"all {report.subject.population:,} rows" if sampled else "four times the rows"
+            gain = Estimate(1 - ratio.value, 1 - ratio.high, 1 - ratio.low)
+            rows.append(_change_row(f"{label} (a forecast)", gain))
+    if rows:
+        title = "What helps" if report.winner else "What else was tried"
+        yield Table([title, report.loss, "95% interval"], rows)
+
+
+def _change_row(label: str, gain: Estimate) -> list[str]:
+    interval = f"{words.change(-gain.high)} to {words.change(-gain.low)}"
+    return [label, words.change(-gain.value), interval]
+
+
+def _python(report: "Diagnosis") -> Iterator[Block]:
+    winner, fix = report.winner, report.quick_fix or report.fix
+    if winner is None:
+        return
+    if fix and fix is not winner:
+        yield Text("To keep this kind of model, type:")
+        yield Code(fix.code)
+    if winner.code.count("\n") < LONGEST_CODE and fix in (None, winner):
+        yield Text("Type this, or take it ready fitted as report.best_estimator:")
+        yield Code(winner.code)
+    else:
+        yield Text("For the lowest error, take the best remedy, ready fitted:")
+        yield Code("model = report.best_estimator  # its source is report.winner.code")
+
+
+def _evidence(report: "Diagnosis") -> Iterator[Section]:
+    if report.curve:
+        explained = Text(
+            "A model that is too simple errs on its training rows and on new rows alike. One that "
+            "is too flexible fits its training rows ever better while it gets worse on new ones.",
+            muted=True,
+        )
+        blocks: list[Block] = [slider(report), explained, *weights_picture(report)]
+        yield Section("From simple to flexible", blocks, in_terminal=False)
+    if report.remedies:
+        rows = [_change_row(each.description, each.gain) for each in report.remedies]
+        table = Table(["Remedy", report.loss, "95% interval"], rows)
+        code: list[Block] = (
+            [Text("The best remedy in Python:"), Code(report.winner.code)] if report.winner else []
+        )
+        yield Section("Every remedy that was tried", [remedies_chart(report), table, *code], False)
+    yield Section("The fit", [*fit_charts(report)], in_terminal=False)
+    studies: list[Block] = []
+    for name in () if report.subject.hurried else ("forecast", "bias_variance"):
+        with suppress(InputError):  # too few rows, or a loss that does not split
+            studies.append(getattr(report, name).chart())
+    if studies:
+        yield Section("More data, bias and variance", studies, in_terminal=False)
+
+
+def _method(report: "Diagnosis") -> Iterator[Block]:
+    yield Text(
+        f"The {report.loss} was measured by {report.method}, on {report.rows:,} rows. Every remedy "
+        "faced the same splits. The verdict comes from what the remedies gained on held-out rows, "
+        "never from the gap between training and held-out error. The best remedy's error is "
+        "corrected for its having been chosen among many."
+    )
+    for check, reason in report.not_checked.items():
+        yield Text(f"Not checked for {check}: {reason}", muted=True)

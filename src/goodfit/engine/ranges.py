@@ -1,0 +1,99 @@
+"""The values worth trying along a model's axes, chosen from the data that each step sees."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import ParameterGrid
+
+from goodfit.core.data import Data, Rows
+from goodfit.core.errors import InputError, unknown_name
+from goodfit.core.pipelines import Setting, configured, steps_of, unseeded
+from goodfit.core.splits import subsample
+from goodfit.engine.calm import one_thread, quiet
+from goodfit.families.base import Axis, round_counts, round_decades
+from goodfit.families.registry import axes_of
+
+SAMPLE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Range:
+    name: str  # as `set_params` takes it
+    axis: Axis
+    values: Sequence[Any]  # from simple to flexible, with the model's own among them
+    own: Any
+
+    @property
+    def settings(self) -> list[Setting]:
+        return [{self.name: value} for value in self.values]
+
+    def beyond(self, edge: Any) -> list[Any]:
+        """Values past `edge`, if it is an end of the range and the axis goes on."""
+        numbers: list[Any] = [value for value in self.values if isinstance(value, Real)]
+        if len(numbers) < len(self.values) or edge not in (min(numbers), max(numbers)) or not edge:
+            return []
+        whole = all(isinstance(value, Integral) for value in numbers)
+        reach = 3 if whole else 30
+        low, high = (edge, edge * reach) if edge == max(numbers) else (edge / reach, edge)
+        more = round_counts(int(low), int(high)) if whole else round_decades(low, high)
+        least, most = self.axis.limits
+        return [
+            value
+            for value in more
+            if least <= value <= most and not min(numbers) <= value <= max(numbers)
+        ]
+
+    def including(self, values: Sequence[Any]) -> "Range":
+        merged = [*self.values, *(value for value in values if value not in self.values)]
+        return Range(self.name, self.axis, sorted(merged, key=self.axis.flexibility), self.own)
+
+
+def sample_of(data: Data) -> Rows:
+    return data.rows(subsample(data, SAMPLE_ROWS, np.random.default_rng(0)))
+
+
+def inputs_by_step(model: Any, rows: Rows) -> list[Rows]:
+    """`rows` as each step of `model` receives them."""
+    inputs = [rows]
+    with quiet(), one_thread():
+        for _, step in steps_of(model)[:-1]:
+            fitted = configured(step, dict.fromkeys(unseeded(step), 0))
+            latest = inputs[-1]
+            if hasattr(fitted, "transform"):  # a resampler acts only while it is fitted
+                latest = rows.through(fitted.fit(latest.fresh_X(), rows.y).transform(latest.X))
+            inputs.append(latest)
+    return inputs
+
+
+def ranges(model: Any, inputs: Sequence[Rows]) -> list[Range]:
+    """A range for each axis that has something to try, the most telling first."""
+    steps, params, found = steps_of(model), model.get_params(), []
+    for name, axis in axes_of(model).items():
+        place = max(place for place, (prefix, _) in enumerate(steps) if name.startswith(prefix))
+        own = params.get(name)
+        # A span may need numbers where the step takes text or gaps; the axis is then left out.
+        with suppress(ValueError, TypeError), quiet():
+            values = axis.span(steps[place][1], inputs[place])
+            if not np.isnan(axis.flexibility(own)) and any(value != own for value in values):
+                found.append(Range(name, axis, [own], own).including(values))
+    return found
+
+
+def checked_grid(model: Any, grid: Any) -> list[dict[str, Any]]:
+    """The settings of a user's grid, in which a pipeline's last step needs no prefix."""
+    try:
+        settings = list(ParameterGrid(grid))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"grid must map parameter names to lists of values: {error}") from error
+    known, (prefix, _) = model.get_params(), steps_of(model)[-1]
+    for name in {name for setting in settings for name in setting}:
+        if name not in known and prefix + name not in known and "__" not in name:
+            raise unknown_name("parameter", name, known)
+    return [
+        {prefix + name if prefix + name in known else name: value for name, value in each.items()}
+        for each in settings
+    ]

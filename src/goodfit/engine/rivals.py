@@ -1,0 +1,166 @@
+"""A few cheap, strong models of different shapes, to show what the data allows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.feature_selection import SelectKBest, f_classif, f_regression
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    PolynomialFeatures,
+    StandardScaler,
+)
+
+from goodfit.core.data import Array, Data, Rows, dense
+from goodfit.core.encoding import TableEncoder
+from goodfit.core.errors import InputError
+from goodfit.core.pipelines import steps_of
+from goodfit.core.splines import Splines
+from goodfit.engine.run import Grid
+from goodfit.families import lasso, logistic
+from goodfit.families.base import round_counts, round_decades
+
+MOST_DENSE_CELLS = 20_000_000
+MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The steps that turn a table into finite numbers, and a sample after them."""
+
+    steps: Sequence[Any]
+    rows: Rows
+
+
+def encoding_for(model: Any, inputs: Sequence[Rows]) -> Encoded | None:
+    """As few of the model's own early steps as give numbers, or else goodfit's encoder."""
+    for place, rows in enumerate(inputs):
+        if is_numeric(rows):
+            return Encoded([step for _, step in steps_of(model)[:place]], rows)
+    try:
+        return Encoded(
+            [TableEncoder()], inputs[0].through(TableEncoder().fit_transform(inputs[0].X))
+        )
+    except (ValueError, TypeError):
+        return None
+
+
+def is_numeric(rows: Rows) -> bool:
+    try:
+        return rows.matrix is not None
+    except InputError:
+        return False
+
+
+def constant(data: Data) -> Any:
+    return DummyRegressor() if data.classes is None else DummyClassifier()
+
+
+def chain(*steps: Any) -> Any:
+    return make_pipeline(*steps) if len(steps) > 1 else steps[0]
+
+
+def selector(rows: Rows, k: int) -> SelectKBest:
+    return SelectKBest(f_regression if rows.data.classes is None else f_classif, k=k)
+
+
+def rivals(encoded: Encoded) -> dict[str, Grid]:
+    """Each rival by name, with the settings along its path."""
+    rows, early = encoded.rows, list(encoded.steps)
+    count, width = len(rows.data), rows.matrix.shape[1]
+    linear = "ridge regression" if rows.data.classes is None else "logistic regression"
+    if sparse.issparse(rows.matrix):
+        if count * width > MOST_DENSE_CELLS:
+            power = float(MaxAbsScaler().fit_transform(rows.matrix).power(2).sum(axis=0).mean())
+            return {linear: _l2([*early, MaxAbsScaler()], rows, power / len(rows), 0.03, 30, 1)}
+        early.append(FunctionTransformer(dense, accept_sparse=True))
+    X = dense(rows.matrix)
+    scaled = [*early, StandardScaler()]
+    found = {linear: _l2(scaled, rows, 1, 1e-4, 10)}
+    classes = 2 if rows.data.classes is None else len(rows.data.classes)
+    if classes <= 5 and min(count, width) <= 1000:
+        name = "lasso" if rows.data.classes is None else "L1 logistic regression"
+        found[name] = _l1(scaled, rows, X)
+    landmarks = min(count * 2 // 3, 100 if count < 3000 else 300)
+    kernel = Nystroem(gamma=float(f"{0.25 / width:.2g}"), n_components=landmarks, random_state=0)
+    found["a smooth kernel model"] = _l2([*scaled, kernel], rows, 1, 2e-6, 1e-2)
+    if 0 < Splines.curved(X).sum() <= 40 and classes <= 10:
+        splines = Splines(knots=4 if count < 3000 else 6)
+        found[f"{linear} on splines"] = _l2([*early, splines], rows, 1, 1e-5, 0.3)
+    if 1 < width <= MOST_FOR_PAIRS and classes <= 5:
+        pairs = [*scaled, PolynomialFeatures(2, include_bias=False)]
+        found["a sparse quadratic model"] = _l1(pairs, rows, X)
+    if width > 500 and rows.target.ndim == 1:
+        early.append(selector(rows, 200))
+    if rows.target.ndim > 1 or classes > 8:
+        found["a random forest"] = _forest(early, rows)
+    else:
+        found["boosted trees"] = _boosted(early, rows)
+    return found
+
+
+def _grid(early: Sequence[Any], final: Any, param: str, values: Sequence[Any]) -> Grid:
+    model = chain(*early, final)
+    return Grid(model, [{steps_of(model)[-1][0] + param: value} for value in values])
+
+
+def _l2(
+    early: Sequence[Any], rows: Rows, power: float, low: float, high: float, per_decade: int = 3
+) -> Grid:
+    """`low` and `high` bound the penalty per row, for columns whose mean square is `power`."""
+    mass = power * _mass(rows.data)
+    if rows.data.classes is None:
+        alphas = round_decades(low * mass / 10 ** (per_decade > 1), high * mass, per_decade)
+        return _grid(early, Ridge(), "alpha", alphas[::-1])
+    strengths = round_decades(2 / (high * mass), 1 / (low * mass), min(per_decade, 2))
+    return _grid(early, LogisticRegression(max_iter=2000), "C", strengths)
+
+
+def _l1(early: Sequence[Any], rows: Rows, X: Array) -> Grid:
+    if rows.data.classes is None:
+        standard = rows.through(StandardScaler().fit_transform(X))
+        top = max(*lasso.alphas(Lasso(), standard), 0.3 * float(rows.target.std()))
+        depth = 0.015 if len(rows) < 3 * X.shape[1] else 0.03 / len(rows) ** 0.5
+        alphas = round_decades(depth * top, 0.7 * top, 6)
+        return _grid(early, Lasso(max_iter=10_000), "alpha", alphas[::-1])
+    typical = _mass(rows.data) ** -0.5
+    strengths = round_decades(0.7 * typical, 12 * typical)
+    return _grid(early, logistic.sparse_logistic(), "C", strengths)
+
+
+def _boosted(early: Sequence[Any], rows: Rows) -> Grid:
+    count = len(rows.data)
+    regression = rows.data.classes is None
+    kind = HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier
+    if count < 2000:
+        shape = {"max_leaf_nodes": 3 if count < 500 else 4, "learning_rate": 0.2, "max_bins": 63}
+        shape["min_samples_leaf"] = int(np.clip(count // 15, 1, 10))
+    else:
+        shape = {"max_leaf_nodes": 12 if count < 10_000 else 31, "learning_rate": 0.15}
+    model = kind(**shape, early_stopping=False, random_state=0)
+    return _grid(early, model, "max_iter", round_counts(3, 70 if count < 500 else 100))
+
+
+def _forest(early: Sequence[Any], rows: Rows) -> Grid:
+    kind = RandomForestRegressor if rows.data.classes is None else RandomForestClassifier
+    # Each leaf holds a value for every class, so large tables get large leaves.
+    leaf = max(2, len(rows.data) // 2000)
+    model = kind(50, min_samples_leaf=leaf, max_features="sqrt", random_state=0)
+    return _grid(early, model, "max_depth", [3, 6, 10, None])
+
+
+def _mass(data: Data) -> float:
+    return len(data) if data.weights is None else float(data.weights.sum())

@@ -1,0 +1,114 @@
+"""Python source that rebuilds an estimator. Users' text only ever appears through `repr`."""
+
+import inspect
+import keyword
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+
+WIDTH = 72
+
+
+def set_params_call(name: str, setting: Mapping[str, Any]) -> str:
+    writer = _Writer({})
+    return writer.after_imports(writer.set_params(name, setting))
+
+
+def assignment(model: Any, setting: Mapping[str, Any], known: Mapping[int, str]) -> str:
+    """Code that leaves `model`, with `setting` applied, in the variable of that name.
+
+    `known` maps the `id` of each object that the reader already has to an expression for it.
+    """
+    if known.get(id(model)) == "model":
+        return set_params_call("model", setting)
+    writer = _Writer(known)
+    return writer.after_imports(f"model = {writer.estimator(model, setting)}")
+
+
+class _Writer:
+    def __init__(self, known: Mapping[int, str]) -> None:
+        self.known = known
+        self.imports: dict[str, set[str]] = {}
+
+    def after_imports(self, statement: str) -> str:
+        lines = [
+            f"from {module} import {', '.join(sorted(names))}\n"
+            for module, names in sorted(self.imports.items())
+        ]
+        return "".join(lines) + ("\n" if lines else "") + statement
+
+    def estimator(self, model: Any, setting: Mapping[str, Any]) -> str:
+        if name := self.known.get(id(model)):
+            if not setting:
+                return name
+            return self.set_params(f"{self._imported('sklearn.base', 'clone')}({name})", setting)
+        if hasattr(model, "named_steps"):
+            steps = [self.value(step, _within(name, setting)) for name, step in model.steps]
+            return _call(self._imported("sklearn.pipeline", "make_pipeline"), steps)
+        defaults = inspect.signature(type(model)).parameters
+        arguments = []
+        for name, own in model.get_params(deep=False).items():
+            value = setting.get(name, own)
+            if name == "estimators":
+                pairs = [
+                    (self.value(key), self.value(each, _within(key, setting)))
+                    for key, each in value
+                ]
+                arguments.append(_call("", [_call("", pair) for pair in pairs], "[]"))
+            elif name not in defaults or repr(value) != repr(defaults[name].default):
+                arguments.append(f"{name}={self.value(value, _within(name, setting))}")
+        return _call(self._named(type(model)), arguments)
+
+    def set_params(self, name: str, setting: Mapping[str, Any]) -> str:
+        arguments = [
+            f"{key}={self.value(value)}"
+            if key.isidentifier() and not keyword.iskeyword(key)
+            else f"**{{{key!r}: {self.value(value)}}}"
+            for key, value in setting.items()
+        ]
+        return _call(f"{name}.set_params", arguments)
+
+    def value(self, value: Any, setting: Mapping[str, Any] | None = None) -> str:
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        if isinstance(value, type) or inspect.isfunction(value):
+            return self._named(value)
+        if hasattr(value, "get_params"):
+            return self.estimator(value, setting or {})
+        if isinstance(value, list):
+            return _call("", [self.value(each) for each in value], "[]")
+        if isinstance(value, tuple) and len(value) > 1:
+            return _call("", [self.value(each) for each in value])
+        if isinstance(value, float) and not math.isfinite(value):
+            return f'float("{value}")'
+        return repr(value)
+
+    def _named(self, thing: Any) -> str:
+        """By the shortest module that offers it."""
+        name, parts = str(thing.__name__), thing.__module__.split(".")
+        modules = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
+        for module in modules:
+            if getattr(sys.modules.get(module), name, None) is thing:
+                return self._imported(module, name)
+        return name
+
+    def _imported(self, module: str, name: str) -> str:
+        if module != "__main__":
+            self.imports.setdefault(module, set()).add(name)
+        return name
+
+
+def _call(name: str, arguments: Sequence[str], brackets: str = "()") -> str:
+    inside = ", ".join(arguments)
+    if len(name) + len(inside) > WIDTH or "\n" in inside:
+        inside = "\n" + indent("".join(f"{argument},\n" for argument in arguments), "    ")
+    return f"{name}{brackets[0]}{inside}{brackets[1]}"
+
+
+def _within(name: str, setting: Mapping[str, Any]) -> dict[str, Any]:
+    prefix = f"{name}__"
+    return {key[len(prefix) :]: value for key, value in setting.items() if key.startswith(prefix)}

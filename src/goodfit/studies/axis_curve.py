@@ -1,0 +1,88 @@
+"""Training and held-out error along one axis, from the simplest setting to the most flexible."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goodfit.core.data import Array
+from goodfit.show.page import Chart, Line, Mark, Marker, Region
+
+AS_GOOD = 1.03  # an error within this factor of the lowest
+
+
+@dataclass(frozen=True)
+class AxisCurve:
+    param: str
+    values: Sequence[Any]
+    loss: str
+    train: Array
+    held_out: Array
+    low: Array
+    high: Array
+    best: int  # these three are positions among the values
+    simplest: int
+    own: int | None
+    ordered: bool = True  # whether the values are known to run from simple to flexible
+
+    @property
+    def flat(self) -> bool:
+        return bool(np.nanmax(self.held_out) <= AS_GOOD * self.held_out[self.best])
+
+    def label(self, position: int) -> str:
+        return f"{self.param}={_short(self.values[position])}"
+
+    @property
+    def conclusion(self) -> str:
+        if self.flat:
+            return f"The error is flat along {self.param}: its value hardly matters"
+        if self.own is not None and self.held_out[self.own] <= AS_GOOD * self.held_out[self.best]:
+            return f"{self.label(self.own)} is about as good as {self.param} gets"
+        said = f"New rows are predicted best at {self.label(self.best)}"
+        if self.own is None or not self.ordered:
+            return said
+        fault = "flexible" if self.own > self.best else "simple"
+        return f"{said}; {self.label(self.own)} is too {fault}"
+
+    def chart(self, in_terminal: bool = False) -> Chart:
+        x = np.arange(len(self.values))
+        marks: list[Mark] = [
+            *self._regions(),
+            Line(x, self.train, "training rows", "train"),
+            Line(x, self.held_out, "new rows", "held_out", self.low, self.high),
+            Marker(self.best, "best", "best"),
+        ]
+        if self.own is not None:
+            marks.append(Marker(self.own, "yours", "yours"))
+        if self.simplest != self.best:
+            marks.append(Marker(self.simplest, "simplest as good", "simplest"))
+        # A setting that goes wild must not flatten the rest of the picture.
+        top = min(1.1 * np.nanmax(self.held_out), 3 * np.nanmedian(self.held_out))
+        if self.own is not None:
+            top = max(top, min(1.15 * self.held_out[self.own], 30 * self.held_out[self.best]))
+        return Chart(
+            self.conclusion,
+            self.param + (" (simpler to the left)" if self.ordered else ""),
+            self.loss,
+            marks,
+            x_ticks=[(float(at), _short(value)) for at, value in enumerate(self.values)],
+            y_range=(0, float(top)) if top > 0 else None,
+            in_terminal=in_terminal,
+        )
+
+    def _regions(self) -> list[Region]:
+        if not self.ordered:
+            return []
+        good = np.flatnonzero(self.held_out <= AS_GOOD * self.held_out[self.best])
+        edges = (-0.5, good[0] - 0.5, good[-1] + 0.5, len(self.values) - 0.5)
+        regions = [
+            Region(edges[0], edges[1], "underfit", "underfit"),
+            Region(edges[1], edges[2], "good", "good"),
+            Region(edges[2], edges[3], "overfit", "overfit"),
+        ]
+        return [region for region in regions if region.stop > region.start]
+
+
+def _short(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,198 @@
+"""From a raw table on disk to a diagnosis, as `goodfit check` does it."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.pipeline import make_pipeline
+
+from goodfit.checks.id_column import id_columns, id_finding
+from goodfit.core.data import Data
+from goodfit.core.encoding import TableEncoder
+from goodfit.core.errors import InputError
+from goodfit.core.finding import Finding
+from goodfit.core.splits import subsample
+from goodfit.core.validate import held_back_data, study_data
+from goodfit.diagnosis.case import Case, Request, open_case
+from goodfit.diagnosis.findings import missing_target
+from goodfit.diagnosis.run import Interrupted, examine
+from goodfit.engine.lab import Lab
+from goodfit.show.words import count, listing
+from goodfit.tables import models
+from goodfit.tables.kinds import kinds_of
+from goodfit.tables.options import ReadOptions
+from goodfit.tables.read import Table, load_table
+from goodfit.tables.report import Reading, TableReport
+from goodfit.tables.task import checked_task, guess_task, target_values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """The command's arguments. Columns are as the user typed them."""
+
+    table: str
+    target: str
+    model: str | None = None
+    settings: Sequence[str] = ()
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    keep: Sequence[str] = ()
+    task: str | None = None
+    test: str | None = None
+    save: Path | None = None
+    reading: ReadOptions
+
+
+def check_table(order: Order, request: Request) -> TableReport:
+    if order.settings and order.model is None:
+        raise InputError("--set needs a model to set. Add --model, such as --model tree.")
+    path = models.file_of(order.model)
+    own = models.load(str(order.model), path) if path else None
+    table = _read(order, request.seed)
+    target = table.column(order.target)
+    roles = {
+        role: table.column(name)
+        for role in ("group", "time", "weight")
+        if (name := getattr(order, role))
+    }
+    if target in roles.values():
+        raise InputError(f"{target!r} is the target, so it cannot be the group, time or weight.")
+    request = replace(
+        request,
+        keep=[table.column(name) for name in order.keep],
+        command=True,
+        standalone=own is None,
+        adopt=order.model is None,
+    )
+
+    known = table.frame[target].notna().to_numpy()
+    frame, numbers = table.frame[known].reset_index(drop=True), table.rows[known]
+    task = _task(order, own, frame[target])
+    X = frame.drop(
+        columns=[target, *(roles[role] for role in ("group", "weight") if role in roles)]
+    )
+    if own and own.columns:
+        X = X[[table.column(name) for name in own.columns if name != target]].set_axis(
+            own.columns, axis=1
+        )
+    model = (
+        own.estimator
+        if own
+        else models.build(order.model or models.starting_point(task, len(X)), task)
+    )
+    models.apply_settings(model, order.settings)
+    extras = (frame[roles[role]] if role in roles else None for role in ("group", "time", "weight"))
+    data, _ = study_data(model, X, target_values(frame[target], task, table.notes), *extras)
+
+    findings = [] if known.all() else [missing_target(table.rows[~known].tolist())]
+    ids = [] if own else id_columns(data, [*request.keep, *roles.values()])
+    if ids:
+        findings.append(id_finding(ids, left_out=True))
+    data = _without(data, ids)
+    if own:
+        model = _able_to_read(model, data, request.seed)
+    else:
+        models.refuse_vast_polynomial(model, data.X)
+    test = order.test and _test_rows(order, table, data, target, roles.get("weight"), task)
+    case = open_case(model, data, numbers, test or None, request)
+    subjects = [] if own else case.identifiers
+    case = replace(
+        case,
+        data=_without(case.data, subjects),
+        test=case.test and _without(case.test, subjects),
+        findings=[*case.findings, *findings],
+        population=round(len(data) * table.total_rows / len(table.frame)),
+    )
+    if order.save:
+        _refuse_to_save(model, case)
+    reading = Reading(
+        order.table, table.describe(), table.total_rows, kinds_of(case.data.X), target, task,
+        None if data.classes is None else len(data.classes),
+        [*order.reading.drop, *ids, *subjects], table.notes,
+    )  # fmt: skip
+    try:
+        diagnosis = examine(model, case, request)
+    except Interrupted as stop:
+        return TableReport(stop.report, reading, own is None, saved=None, interrupted=True)
+    if order.save:
+        from goodfit.tables.store import save_model
+
+        save_model(diagnosis.best_estimator, order.save, case.data.X, target, table.labels)
+    return TableReport(diagnosis, reading, own is None, order.save)
+
+
+def _read(order: Order, seed: int) -> Table:
+    needed = (order.target, order.group, order.time, order.weight, *order.keep)
+    for name in order.reading.drop:
+        if name.strip() in needed:
+            raise InputError(
+                f"--drop names {name!r}, which another option needs. Keep one of them."
+            )
+    return load_table(order.table, order.reading, target=order.target, group=order.group, seed=seed)
+
+
+def _task(order: Order, own: models.Loaded | None, target: pd.Series) -> str:
+    if own:
+        task = "classification" if is_classifier(own.estimator) else "regression"
+        if order.task and checked_task(order.task) != task:
+            raise InputError(f"The model is for {task}, not {order.task}. Leave --task out.")
+        return task
+    return checked_task(order.task) if order.task else guess_task(target)
+
+
+def _without(data: Data, columns: Sequence[str]) -> Data:
+    if len(columns) >= len(data.columns):
+        left_out = f" once {listing(map(repr, columns))} is left out as an ID" if columns else ""
+        raise InputError(f"No column is left to predict from{left_out}. Add some, or use --keep.")
+    return replace(data, X=data.X.drop(columns=list(columns))) if columns else data
+
+
+def _able_to_read(model: Any, data: Data, seed: int) -> Any:
+    """A user's model as it is, or behind the encoder if it cannot take text, dates or gaps."""
+    X = data.X
+    if all(kind.kind in "fiub" for kind in X.dtypes) and not X.isna().any(axis=None):
+        return model
+    gaps = X.isna().to_numpy().argmax(axis=0)
+    sample = data.subset(np.union1d(subsample(data, 300, np.random.default_rng(seed)), gaps))
+    try:
+        Lab(model, sample, None, 1, seed).fit(model)
+    except InputError as as_it_is:
+        encoded = make_pipeline(TableEncoder(), model)
+        try:
+            Lab(encoded, sample, None, 1, seed).fit(encoded)
+        except InputError:
+            raise as_it_is from None
+        return encoded
+    return model
+
+
+def _test_rows(
+    order: Order, table: Table, data: Data, target: str, weight: str | None, task: str
+) -> Data:
+    kinds = kinds_of(data.X) | kinds_of(table.frame[[target, *filter(None, [weight])]])
+    found = load_table(str(order.test), replace(order.reading, drop=(), text=()), kinds=kinds)
+    frame = found.frame.dropna(subset=target).reset_index(drop=True)
+    y = target_values(frame[target], task, found.notes)
+    return held_back_data(data, frame[data.columns], y, frame[weight] if weight else None)
+
+
+def _refuse_to_save(model: Any, case: Case) -> None:
+    from goodfit.tables.store import check_savable
+
+    check_savable(model)
+    leaks: list[Finding] = [each for each in case.findings if each.kind == "target_leak"]
+    if columns := [name for each in leaks for name in each.columns]:
+        drop, keep = (
+            " ".join(f"--{verb} {shlex.quote(name)}" for name in columns)
+            for verb in ("drop", "keep")
+        )
+        raise InputError(
+            f"Not saving a model with {count(len(columns), 'suspected leak')}. {leaks[0].message} "
+            f"Add {drop} to leave that out, or {keep} if it is known at prediction time."
+        )
