@@ -89,7 +89,7 @@ def test_threads_and_warnings_are_as_they_were_afterwards():
     with one_thread(), quiet() as heard:
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
         warnings.warn("one of many", FutureWarning, stacklevel=1)
-    assert heard == {FutureWarning}
+    assert list(heard) == [FutureWarning]
     assert before == ([pool["num_threads"] for pool in threadpool_info()], warnings.filters)
     with pytest.warns(FutureWarning):
         warnings.warn("heard again", FutureWarning, stacklevel=1)

@@ -5,6 +5,7 @@ import os
 import typer
 
 from goodfit.cli.check import check
+from goodfit.cli.demo import demo
 from goodfit.cli.log import log
 from goodfit.cli.predict import predict
 from goodfit.core.errors import InputError
@@ -17,6 +18,7 @@ app = typer.Typer(
 app.command()(check)
 app.command()(predict)
 app.command()(log)
+app.command()(demo)
 
 
 def main() -> None:

@@ -52,7 +52,8 @@ class Cures:
                 None if self.patience else bool(span.axis.flexibility(value) < own),
             )
             for value in values
-            if value != span.own
+            # A smaller ensemble can only win by luck.
+            if value != span.own and (span.axis.role != "ensemble" or value > span.own)
         ]
 
     def from_grid(self, grid: Any) -> list[Candidate]:

@@ -40,8 +40,7 @@ class Judge:
         self.finishers = race.level
         self.evidence = race.evidence(self.finishers)
         self.fading = fading
-        groups = race.lab.data.groups
-        self.units = len(race.lab.data) if groups is None else len(np.unique(groups))
+        self.units = race.lab.cases
         self.train_share = min(self.own.train_loss / (self.evidence.means[0] or 1), 1) ** (
             self.evidence.scale.power
         )

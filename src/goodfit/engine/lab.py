@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -178,7 +178,9 @@ class Lab:
             except Exception as error:
                 raise cannot_fit(fitted, f"{type(error).__name__}: {error}") from error
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        return HeldOut.of([losses], [units[rows.index]], [weights], 0, self.scale), predictions
+        return HeldOut.of(
+            [losses], [units[rows.index]], [weights], 0, self._scale(len(rows))
+        ), predictions
 
     def held_out(self, losses: Sequence[Array], splits: Sequence[Split]) -> HeldOut:
         """Statistics for each split's (candidates, rows) losses."""
@@ -188,7 +190,7 @@ class Lab:
             [self.units[test] for _, test in splits],
             [np.ones(len(test)) if weights is None else weights[test] for _, test in splits],
             float(np.mean([len(test) / len(train) for train, test in splits])),
-            self.scale,
+            self._scale(sum(len(test) for _, test in splits)),
         )
 
     def usable(self, sweep: Sweep, splits: Sequence[Split], setting: int) -> list[int]:
@@ -206,14 +208,22 @@ class Lab:
     def needs_whole_models(self) -> bool:
         return isinstance(self.loss.per_row, Scored) and self.loss.per_row.needs_model
 
-    @property
-    def scale(self) -> Scale:
-        data = self.data
-        if data.classes is not None:
-            return Scale(self.loss.power, negligible=1e-4, one_miss=1.0)
-        size = {"squared error": 2, "RMSE": 2, "absolute error": 1}.get(self.loss.name, 0)
-        spread = float(np.mean(data.target.std(axis=0) ** size))
-        return Scale(self.loss.power, negligible=1e-10 * spread)
+    def _scale(self, scored: int) -> Scale:
+        """For losses on this many held-out rows, of which a repeat holds no new ones."""
+        if self.data.classes is None:
+            return Scale(self.loss.power, negligible=1e-10 * self._spread)
+        return Scale(self.loss.power, 1e-4, one_miss=1 / min(scored, self.cases))
+
+    @cached_property
+    def _spread(self) -> float:
+        """The size of the target, in the units of the loss."""
+        power = {"squared error": 2, "RMSE": 2, "absolute error": 1}.get(self.loss.name, 0)
+        return float(np.mean(self.data.target.std(axis=0) ** power))
+
+    @cached_property
+    def cases(self) -> int:
+        """How many independent rows or groups there are."""
+        return len(self.data if self.data.groups is None else np.unique(self.data.groups))
 
     def _folds(self) -> int:
         data = self.data

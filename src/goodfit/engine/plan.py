@@ -21,6 +21,10 @@ class Step:
     changes: Setting
     key: Hashable  # equal for steps that would fit alike, so that they are fitted once
 
+    def to_read(self) -> Any:
+        """The step with its changes, not to be fitted: without any, it is the user's own."""
+        return configured(self.template, self.changes) if self.changes else self.template
+
 
 @dataclass(frozen=True)
 class Job:
@@ -81,11 +85,12 @@ def _cheapest(
 ) -> list[Job]:
     """The plan with the fewest fits, among those of every path that applies."""
     estimators = [step for _, step in steps]
-    plans = [
-        list(_along(path, covered, steps, numbered, rules))
-        for path in all_paths()
-        if (covered := path.covers(estimators))
-    ]
+    plans = []
+    for path in all_paths():
+        if covered := path.covers(estimators):
+            plans.append(list(_along(path, covered, steps, numbered, rules)))
+            if len(plans[-1]) == 1 and plans[-1][0].path:
+                break
     if plans:
         return min(plans, key=lambda jobs: (len(jobs), sum(job.path is None for job in jobs)))
     reason = f"{type(estimators[-1]).__name__} has no fast path"
@@ -114,7 +119,7 @@ def _along(
             yield _refit(steps, *members[0][:2], alone)
             continue
         bound = _bind(steps, members[0][2])
-        late = [configured(step.template, step.changes) for step in bound[-covered:]]
+        late = [step.to_read() for step in bound[-covered:]]
         params = dict(item for step in late for item in step.get_params(deep=False).items())
         served = []
         for position, setting, _ in members:

@@ -70,8 +70,7 @@ class Task:
         if job.path is None or time.time() >= self.deadline:
             return None
         try:
-            late = [configured(step.template, step.changes) for step in job.late]
-            path = job.path(late, job.settings, self.rules.exact)
+            path = job.path([step.to_read() for step in job.late], job.settings, self.rules.exact)
             if not job.early:
                 path.prepare(data, [split.train for split in self.splits.values()])
         except Exception as error:

@@ -39,7 +39,7 @@ class Scale:
 
     power: float = 1.0  # the error is the mean loss to this power
     negligible: float = 0.0  # differences between losses this small are rounding
-    one_miss: float = 0.0  # the loss of a confidently wrong row, where the loss is bounded
+    one_miss: float = 0.0  # what one confidently wrong case adds to the mean, if that is bounded
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,13 @@ class HeldOut:
         # degrees of freedom.
         squares = (deviations / (np.abs(deviations).max() or 1)) ** 2
         freedom = min(2 * squares.sum() ** 2 / ((squares**2).sum() or 1), len(self.mass) - 1)
-        unseen = self.scale.one_miss / len(self.mass)  # misses too rare to have shown up yet
+        unseen = 3 * self.scale.one_miss  # the rule of three, for misses too rare to have shown
         if mean <= 0:
-            return Estimate(0.0, 0.0, (3 * unseen) ** self.scale.power)
+            return Estimate(0.0, 0.0, unseen**self.scale.power)
         relative = np.hypot(error, optimism / 2) / mean
-        low = mean * np.exp(-1.96 * relative)
+        low = mean * np.exp(-stdtrit(max(len(self.mass) - 1, 3), 0.975) * relative)
         high = mean * np.exp(min(stdtrit(max(freedom, 3), 0.975) * relative, 5))
-        ends = np.array([mean, low, max(high, mean + 3 * unseen)]) ** self.scale.power
+        ends = np.array([mean, low, max(high, mean + unseen)]) ** self.scale.power
         return Estimate(*ends.tolist())
 
     def ratios(self, reference: int) -> list[Ratio]:

@@ -10,20 +10,20 @@ import pandas as pd
 from goodfit.core.errors import InputError
 from goodfit.core.pipelines import Setting, final_step
 from goodfit.engine.lab import Lab
-from goodfit.families.registry import family_of
 from goodfit.show.page import Chart, Line
 from goodfit.studies.axis_curve import AxisCurve
 
 
 def weights_along(lab: Lab, model: Any, settings: Sequence[Setting]) -> pd.DataFrame | None:
     """One row per setting, from fits on all the rows; None for a model that is not linear."""
-    if not family_of(final_step(model)).linear:
-        return None
     rows = []
     for setting in settings:
         rows.append(pd.Series(dtype=float))
         with suppress(InputError):  # a setting that cannot be fitted keeps an empty row
-            rows[-1] = _named_weights(lab.fit(model, setting)[0], lab.data.columns)
+            fitted, _ = lab.fit(model, setting)
+            if not hasattr(final_step(fitted), "coef_"):
+                return None
+            rows[-1] = _named_weights(fitted, lab.data.columns)
     return pd.DataFrame(rows).reset_index(drop=True)
 
 

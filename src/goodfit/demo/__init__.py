@@ -1,0 +1,1 @@
+"""The guided tour. Every topic is computed live, with the public interface only."""

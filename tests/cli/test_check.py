@@ -1,0 +1,172 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import goodfit
+
+
+@pytest.fixture
+def check(goodfit_command, houses):
+    def run(*arguments, table=houses, target="price"):
+        table.to_csv("houses.csv", index=False)
+        return goodfit_command("check", "houses.csv", "--target", target, "--jobs", 1, *arguments)
+
+    return run
+
+
+def test_the_answer_comes_first_and_the_advice_works_as_typed(check):
+    ended = check("--model", "tree", "--fail-on", "overfit", target=" PRICE")
+    assert ended.status == 1
+    read, answer, *_ = ended.out.split("\n\n")
+    assert "160 rows" in read
+    assert "Left out: house_id" in " ".join(read.split())
+    assert answer.startswith("OVERFIT")
+    advice = next(line for line in ended.out.splitlines() if line.strip().startswith("--set"))
+    again = json.loads(check("--model", "tree", "--json", *advice.split()).out)
+    assert (
+        again["error"]["value"]
+        < 0.8 * json.loads(check("--model", "tree", "--json").out)["error"]["value"]
+    )
+
+
+def test_without_a_model_it_finds_one_and_keeps_it(check, houses, goodfit_command):
+    stored = json.loads(check("--json", "--save", "best.skops").out)
+    assert stored["verdict"] == "good"
+    assert stored["error"]["low"] < 60**2 * 1.5
+    assert stored["table"]["task"] == "regression"
+    names = {}
+    exec(stored["best_estimator"], names)
+    inputs = houses.drop(columns=["house_id", "price"])
+    expected = names["model"].fit(inputs, houses["price"]).predict(inputs)
+    np.testing.assert_allclose(goodfit.load_model("best.skops").predict(houses), expected)
+    command = [Path(sys.executable).with_name("goodfit"), "predict", "best.skops", "houses.csv"]
+    subprocess.run([*command, "--out", "new.csv"], check=True)
+    np.testing.assert_allclose(pd.read_csv("new.csv").iloc[:, -1], expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        *((name, "price") for name in ("ridge", "lasso", "polynomial", "knn", "svm")),
+        *((name, "town") for name in ("ridge", "logistic", "svm")),
+    ],
+)
+def test_models_by_name(check, houses, model, target):
+    stored = json.loads(check("--model", model, "--json", table=houses[:60], target=target).out)
+    assert stored["error"]["value"] > 0
+    assert stored["remedies"]
+
+
+def test_short_names_reach_the_models_parameters():
+    from goodfit.tables.models import apply_settings, build
+
+    for name, setting, param, value in [
+        ("forest", "trees=7", "n_estimators", 7),
+        ("boosting", "rounds=7", "max_iter", 7),
+        ("mlp", "hidden=8,4", "hidden_layer_sizes", (8, 4)),
+        ("tree", "depth = none", "max_depth", None),
+        ("svm", "kernel=linear", "kernel", "linear"),
+    ]:
+        model = build(name, "regression")
+        apply_settings(model, [setting])
+        assert getattr(model[-1], param) == value
+
+
+def test_a_leak_leads_the_report_and_blocks_saving(check, houses):
+    leaky = houses.assign(**{"sale tax": houses["price"] * 0.02})
+    ended = check("--model", "ridge", "--fail-on", "target_leak", table=leaky)
+    assert ended.status == 1
+    assert ended.out.index("target_leak") < ended.out.index("training rows")
+    refused = check("--model", "ridge", "--save", "m.skops", table=leaky)
+    assert refused.status == 2
+    assert "--drop 'sale tax'" in refused.said
+    assert not Path("m.skops").exists()
+    assert (
+        check("--model", "ridge", "--save", "m.skops", "--drop", "sale tax", table=leaky).status
+        == 0
+    )
+    assert "sale tax" not in goodfit.load_model("m.skops").columns
+
+
+def test_the_users_own_model_from_a_file_and_from_a_saved_one(check):
+    Path("mine.py").write_text(
+        "from sklearn.neighbors import KNeighborsRegressor\n"
+        "print('chatter')\n"
+        "def make(): return KNeighborsRegressor(1)\n"
+    )
+    stored = json.loads(check("--model", "mine.py:make", "--json", "--save", "m.skops").out)
+    assert stored["model"] == "KNeighborsRegressor"
+    again = json.loads(check("--model", "m.skops", "--json").out)
+    assert again["error"]["value"] < stored["error"]["value"] / 2
+
+
+def test_groups_weights_and_a_test_table(check, houses):
+    table = houses.assign(street=np.arange(len(houses)) // 4, weight=2.0)
+    table[120:].iloc[:, ::-1].to_csv("test.csv", index=False, sep=";")
+    arguments = ["--group", "street", "--weight", "weight", "--test", "test.csv", "--metric", "mae"]
+    stored = json.loads(check("--model", "ridge", "--json", *arguments, table=table[:120]).out)
+    assert stored["method"].startswith("40 test rows")
+    assert "by group" in stored["method"]
+    assert stored["loss"] == "absolute error"
+    assert list(stored["table"]["columns"]) == ["area", "town", "built"]
+
+
+def test_rows_without_a_target_are_named_as_the_file_numbers_them(check, houses):
+    houses.loc[[0, 7], "price"] = np.nan
+    stored = json.loads(check("--model", "ridge", "--time", "built", "--json").out)
+    assert [each["rows"] for each in stored["findings"] if each["kind"] == "missing_target"] == [
+        [2, 9]
+    ]
+    assert stored["method"] == "forward in time"
+
+
+@pytest.mark.parametrize(
+    ("change", "arguments", "message"),
+    [
+        ({}, ["--target", "prize"], "Did you mean 'price'?"),
+        ({"price": "dear"}, [], "one class only"),
+        ({"price": np.nan}, [], "Only 0 rows have a target"),
+        ({"area": np.inf}, [], "'area' has infinite values"),
+        ({}, ["--target", "built"], "holds dates"),
+        ({}, ["--target", "town", "--task", "regression"], "is text"),
+        ({}, ["--model", "logistic"], "--task classification"),
+        ({}, ["--model", "forrest"], "Did you mean 'forest'?"),
+        ({}, ["--model", "old.pkl"], "never opened"),
+        ({}, ["--model", "absent.py:model"], "no file absent.py"),
+        ({}, ["--model", "tree", "--set", "depth=-1"], "cannot be fitted"),
+        ({}, ["--model", "tree", "--set", "deepth=1"], "Did you mean"),
+        ({}, ["--model", "polynomial", "--set", "degree=30"], "terms, too many"),
+        ({}, ["--set", "depth=1"], "needs a model"),
+        ({}, ["--metric", "auc"], "another model or metric"),
+        ({}, ["--group", "price"], "is the target"),
+        ({}, ["--drop", "price"], "another option needs"),
+        ({}, ["--drop", "area", "--drop", "town", "--drop", "built"], "No column is left"),
+        ({}, ["--fail-on", "overfitt"], "Did you mean 'overfit'"),
+        ({}, ["--report", "absent/out.html"], "Cannot write"),
+        ({}, ["--save", "houses.csv"], ".skops"),
+        ({}, ["--budget", "-1"], "above 0"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(check, houses, change, arguments, message):
+    ended = check(*arguments, table=houses.assign(**change))
+    assert (ended.status, ended.out) == (2, "")
+    assert message in ended.said
+    assert [path.name for path in Path().iterdir()] == ["houses.csv"]
+
+
+def test_help_has_examples_and_does_not_load_scikit_learn():
+    script = (
+        "import sys; from goodfit.cli.app import app\n"
+        "for words in ([], ['check'], ['demo']): app([*words, '--help'], standalone_mode=False)\n"
+        "assert not {'sklearn', 'pandas', 'matplotlib'} & sys.modules.keys()"
+    )
+    shown = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert "goodfit check houses.csv" in shown.stdout
+    assert "--install-completion" in shown.stdout
