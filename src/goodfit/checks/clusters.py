@@ -1,7 +1,8 @@
 """Find rows that lie in small, tight clusters, as near-copies and repeated subjects do.
 
 Between independent rows, the number of pairs within a distance grows steadily with it. Clusters
-leave a valley: a stretch of distances, past their own width, that holds almost no pairs.
+leave a valley: a stretch of distances, past their own width, that holds few pairs. Clusters that
+touch leave only a dip, which counts if the targets of the pairs stop being alike there.
 """
 
 from typing import NamedTuple
@@ -11,9 +12,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
+from goodfit.checks.likeness import likeness
 from goodfit.checks.table import Table
 from goodfit.core.data import Array
 
+SUBJECT_ROWS = 4  # from which a cluster is a subject, not a row with a copy or two
 MOST_DIMENSIONS = 48
 MOST_COLUMNS = 500
 MOST_DISTANCES = 3_000_000
@@ -29,25 +32,35 @@ class Clusters(NamedTuple):
     @property
     def are_copies(self) -> bool:
         sizes = np.bincount(self.groups)
-        return bool(self.tightness > 4 and np.median(sizes[sizes > 1]) < 4)
+        return bool(self.tightness > 4 and np.median(sizes[sizes > 1]) < SUBJECT_ROWS)
 
 
-def find_clusters(table: Table, rng: np.random.Generator) -> Clusters | None:
+class Pairs(NamedTuple):
+    """The closest pairs that some rows make with any others, the closest first."""
+
+    distances: Array
+    alike: Array  # the likeness of each pair's targets
+    rows: int
+
+
+def find_clusters(table: Table, target: Array, rng: np.random.Generator) -> Clusters | None:
     measured = np.flatnonzero(_measurements(table))
     if len(measured) < 2 or len(table.cells) < 40:
         return None
     points = _points(table, rng.permutation(measured)[:MOST_COLUMNS], rng)
-    distances, queries = _closest_pairs(points, rng)
-    pairs = _pairs_before_valley(distances)
-    if not pairs:
-        return None
-    radius = np.sqrt(distances[pairs - 1] * distances[int(pairs * 1.05)])
-    links = int(np.clip(pairs / queries / 2, 2, 8))
-    groups = _link(points, radius, links)
-    sizes = np.bincount(groups)
-    if sizes.max() > len(points) / 6 or np.count_nonzero(sizes > 1) < 8:
-        return None
-    return Clusters(groups, float(distances[int(pairs * 1.5)] / distances[pairs // 2]))
+    pairs = _closest_pairs(points, target, rng)
+    distances = pairs.distances
+    # In fewer dimensions, the turns of a spiral or a band leave such a dip too.
+    cliff = _cliff(pairs) if len(measured) >= 4 else 0
+    for inside, by in ((_valley(distances), None), (cliff, target)):
+        if not inside:
+            continue
+        radius = np.sqrt(distances[inside - 1] * distances[int(inside * 1.05)])
+        groups = _link(points, radius, int(np.clip(inside / pairs.rows / 2, 2, 8)), by)
+        sizes = np.bincount(groups)
+        if sizes.max() <= len(points) / 5 and np.count_nonzero(sizes > 1) >= 8:
+            return Clusters(groups, float(distances[int(inside * 1.5)] / distances[inside // 2]))
+    return None
 
 
 def joined(first: Array | None, second: Array) -> Array:
@@ -88,41 +101,62 @@ def _points(table: Table, columns: Array, rng: np.random.Generator) -> Array:
     return points @ rng.standard_normal((len(columns), MOST_DIMENSIONS), np.float32)
 
 
-def _closest_pairs(points: Array, rng: np.random.Generator) -> tuple[Array, int]:
-    """The smallest distances, in order, from some rows to all others, and how many rows."""
+def _closest_pairs(points: Array, target: Array, rng: np.random.Generator) -> Pairs:
     rows = len(points)
-    queries = rng.permutation(rows)[: max(MOST_DISTANCES // rows, FEWEST_QUERIES)]
-    each = int(np.clip(rows / 6, 10, 400))
+    queries = rng.permutation(rows)[: np.clip(MOST_DISTANCES // rows, FEWEST_QUERIES, 1_000)]
+    each = int(np.clip(rows / 5, 10, 400))
     norms = np.einsum("ij,ij->i", points, points)
-    found = []
+    others, squares = [], []
     for chunk in np.array_split(queries, -(-len(queries) * rows // MOST_DISTANCES)):
-        squares = norms[chunk, None] + norms - 2 * points[chunk] @ points.T
-        squares[np.arange(len(chunk)), chunk] = np.inf
-        found.append(np.partition(squares, each, axis=1)[:, :each].ravel())
+        to_all = norms[chunk, None] + norms - 2 * points[chunk] @ points.T
+        to_all[np.arange(len(chunk)), chunk] = np.inf
+        others.append(np.argpartition(to_all, each, axis=1)[:, :each].copy())
+        squares.append(np.take_along_axis(to_all, others[-1], axis=1))
     floor = 1e-6 * norms.mean()  # below which rounding decides
-    return np.sqrt(np.maximum(np.sort(np.concatenate(found)), floor)), len(queries)
+    distances = np.sqrt(np.maximum(np.concatenate(squares).ravel(), floor))
+    order = distances.argsort()
+    first, second = queries[order // each], np.concatenate(others).ravel()[order]
+    return Pairs(distances[order], likeness(target, first[:, None], second[:, None]), len(queries))
 
 
-def _pairs_before_valley(distances: Array) -> int:
-    steps = np.arange(np.log(16), np.log(len(distances) / 2), np.log(STEP) / 4)
-    counts = np.exp(steps).astype(int)
+def _valley(distances: Array) -> int:
+    """How many pairs come before the deepest valley, or 0 if chance could have left it."""
+    counts = np.exp(np.arange(np.log(16), np.log(len(distances) / 2), np.log(STEP) / 4)).astype(int)
     growth = np.log(distances[(counts * STEP).astype(int)] / distances[counts - 1])
-    usual = np.median(growth[growth > 0])
-    depth = growth / (usual * (2.5 + 25 / np.sqrt(counts)))
-    if depth.max() < 1 or growth[depth.argmax()] < 0.08:
+    depth = growth / (np.median(growth[growth > 0]) * (2.5 + 25 / np.sqrt(counts)))
+    if not (depth.max() >= 1 and growth[depth.argmax()] >= 0.08):
         return 0
     start = counts[depth.argmax()]
     stretch = np.log(distances[start - 1 : int(start * STEP) + 1])
     return int(start + np.searchsorted(stretch, stretch[[0, -1]].mean()) - 1)
 
 
-def _link(points: Array, radius: float, links: int) -> Array:
-    """Join each row to its nearest few within `radius`. So few links seldom bridge clusters."""
+def _cliff(pairs: Pairs) -> int:
+    """How many pairs come before their targets stop being alike, or 0 if there is no dip there."""
+    closest = pairs.alike[: pairs.rows].mean()
+    inside = int(np.argmax(np.cumsum(pairs.alike - closest / 2)))
+    if closest < 0.6 or not 2 * pairs.rows < inside < len(pairs.alike) / 4:
+        return 0
+    start, middle, stop = np.log(pairs.distances[[inside // 2, int(1.4 * inside), 4 * inside]])
+    dips = middle - start > 0.9 * (stop - middle)
+    return inside if dips and pairs.alike[2 * inside : 4 * inside].mean() < 0.3 * closest else 0
+
+
+def _link(points: Array, radius: float, links: int, target: Array | None) -> Array:
+    """Join each row to its nearest few within `radius`. So few links seldom bridge clusters.
+
+    Where clusters touch, a link must also hold both ways and join rows with a like `target`.
+    """
+    rows = np.arange(len(points))
     few = points[:, :8] if len(points) > LARGE else points
     nearest = NearestNeighbors(n_neighbors=links).fit(few).kneighbors(return_distance=False)
     close = np.column_stack(
         [np.linalg.norm(points - points[other], axis=1) <= radius for other in nearest.T]
     )
+    if target is not None:
+        close &= np.column_stack([(nearest[other].T == rows).any(axis=0) for other in nearest.T])
+        close[:, 0] = True
+        close &= likeness(target, rows[:, None, None], nearest[..., None]) > 0.8
     return _components(np.nonzero(close)[0], nearest[close], len(points))
 
 

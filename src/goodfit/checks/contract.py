@@ -22,6 +22,7 @@ class Case:
     data: Data  # with the groups and time that are declared, or that earlier checks found
     declared: Data  # as the user passed it
     table: Table
+    target: Array  # as the screens read it: classes, or ranks
     clusters: Clusters | None
     test: Data | None
     row_numbers: Array
@@ -36,14 +37,19 @@ class Case:
         return np.random.default_rng(self.seed)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome:
     """A finding, and what it asks of the splits and of the model."""
 
     finding: Finding
     groups: Array | None = None
     time: Array | None = None
+    flattery: float = 1.0  # the loss on those splits over the loss on shuffled ones
     identifiers: tuple[str, ...] = ()
+
+    @property
+    def asks(self) -> bool:
+        return self.groups is not None or self.time is not None
 
 
 def options(name: str, columns: Iterable[str]) -> str:

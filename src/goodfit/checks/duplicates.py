@@ -4,11 +4,10 @@ import numpy as np
 
 from goodfit.checks.clusters import joined
 from goodfit.checks.contract import Case, Outcome
-from goodfit.checks.copies import copy_groups
+from goodfit.checks.copies import are_many, copy_groups, edited_groups
 from goodfit.checks.likeness import shared
 from goodfit.checks.probe import Probe
 from goodfit.checks.splitting import can_split
-from goodfit.checks.table import target_of
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 from goodfit.show.words import count
@@ -28,7 +27,7 @@ def duplicates(case: Case) -> Outcome | None:
     else:
         together = [each[original] == each for each in (data.groups, data.time) if each is not None]
         astray = ~np.any(together, axis=0)
-    if astray.sum() < max(3, 0.005 * len(data)):
+    if not are_many(int(astray.sum()), len(data)):
         return None
     groups = joined(data.groups, copies)
     if not can_split(groups, None):
@@ -52,12 +51,11 @@ def duplicates(case: Case) -> Outcome | None:
         serious=contrast.flatters(1.05),
         figures={"copies": len(later), **contrast.figures},
     )
-    return Outcome(finding, groups=groups)
+    return Outcome(finding, groups, flattery=contrast.ratio.value)
 
 
 def _near_copies(case: Case) -> Array | None:
-    clusters = case.clusters
-    if clusters is None or not clusters.are_copies:
-        return None
-    alike = shared(target_of(case.data), clusters.groups, case.rng())
-    return clusters.groups if alike > 0.7 else None
+    clusters, rng = case.clusters, case.rng()
+    if clusters and clusters.are_copies and shared(case.target, clusters.groups, rng) > 0.7:
+        return clusters.groups
+    return edited_groups(case.table, case.data, rng)

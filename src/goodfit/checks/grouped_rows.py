@@ -5,19 +5,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from goodfit.checks.clusters import joined
+from goodfit.checks.clusters import SUBJECT_ROWS, joined
 from goodfit.checks.contract import Case, Outcome, Skipped, column_code, options
 from goodfit.checks.likeness import likeness, neighbours, shared
 from goodfit.checks.names import names_a_code, names_a_subject, names_a_time
 from goodfit.checks.probe import Contrast, Probe
 from goodfit.checks.splitting import can_split
-from goodfit.checks.table import target_of
+from goodfit.checks.table import Table
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 from goodfit.show.words import number
 
 MOST_SCREENED = 60
 MOST_MEASURED = 2
+FEWEST_SUBJECTS = 15  # unless the column's name says that they are subjects
 
 
 class Suspect(NamedTuple):
@@ -30,85 +31,97 @@ class Suspect(NamedTuple):
 def grouped_rows(case: Case) -> Outcome | None:
     if case.declared.groups is not None:
         raise Skipped("groups were given")
-    suspects = _columns(case)
+    # A copy or two of a row make no subject, but a row that is there many times may be one.
+    copies = case.data.groups
+    if copies is not None and np.median(np.bincount(copies)) >= SUBJECT_ROWS:
+        copies = None
+    suspects = _columns(case, copies)
     if kept := [each.column for each in suspects if each.column in case.keep]:
         raise Skipped(f"{kept[0]!r} is kept as an input")
-    for suspect in [*suspects[:MOST_MEASURED], *_clusters(case)]:
+    labels = [each for each in suspects if each.identifier]
+    quantities = [each for each in suspects if not each.identifier]
+    for suspect in [*labels[:MOST_MEASURED], *_clusters(case, copies), *quantities[:1]]:
         groups = joined(case.data.groups, suspect.groups)
         if not can_split(groups, None):
             continue
         column = [suspect.column] if suspect.column else []
         identifiers = tuple(column) if suspect.identifier else ()
         probe = Probe(case, groups, column)
-        fooled = probe.trial(None if suspect.named else case.data.groups)
+        fooled = probe.trial(None if suspect.named else copies)
         contrast = probe.contrast(fooled, probe.trial(groups, without=identifiers))
-        if contrast.flatters(1.05 if suspect.named else 1.2):
-            return Outcome(_finding(case, suspect, contrast), groups, identifiers=identifiers)
+        if contrast.flatters(1.05 if suspect.named else 1.1 if suspect.identifier else 1.25):
+            finding = _finding(case, suspect, contrast)
+            return Outcome(finding, groups, flattery=contrast.ratio.value, identifiers=identifiers)
     return None
 
 
-def _columns(case: Case) -> list[Suspect]:
-    """Columns whose many values each recur in a few rows with like targets, the likeliest first."""
+def _columns(case: Case, copies: Array | None) -> list[Suspect]:
+    """Columns whose many values each recur in a few rows with like targets, named ones first."""
     table = case.table
     recurs = (table.levels >= 5) & (table.levels < table.filled) & (table.kinds != "date")
     if len(table.cells) > len(table.rows):
         recurs |= table.integral & (table.levels >= 5)  # the sample may have missed the repeats
     places = np.flatnonzero(recurs).tolist() if len(table.names) > 1 else []
     places.sort(key=lambda place: (not _is_named(table.names[place]), -table.levels[place]))
-    target = target_of(case.data)
-    found = [each for place in places[:MOST_SCREENED] if (each := _screen(case, place, target))]
-    return sorted(found, key=lambda each: (not each.named, not each.identifier))
+    originals = np.ones(len(case.data), bool)
+    if copies is not None:
+        originals = ~pd.Series(copies).duplicated().to_numpy()
+    screened = (_screen(case, place, originals) for place in places[:MOST_SCREENED])
+    return [suspect for suspect in screened if suspect]
 
 
-def _screen(case: Case, place: int, target: Array) -> Suspect | None:
-    table, rng = case.table, case.rng()
+def _screen(case: Case, place: int, originals: Array) -> Suspect | None:
+    table = case.table
     name, column = table.names[place], table.cells[:, place]
     named, text = _is_named(name), table.kinds[place] == "text"
-    if names_a_time(name) or not (named or table.levels[place] >= 15):
+    if names_a_time(name) or not (named or table.levels[place] >= FEWEST_SUBJECTS):
         return None
-    counted = ~np.isnan(column)
-    if case.data.groups is not None and not named:
-        counted &= ~pd.Series(case.data.groups).duplicated().to_numpy()  # copies prove nothing
-    values, target = column[counted], target[counted]
+    rows = np.flatnonzero(~np.isnan(column) & (originals | named))
+    values, target = column[rows], case.target[rows]
     sizes = np.bincount(pd.factorize(values)[0])
-    size = (sizes @ sizes) / max(len(values), 1)  # of the group that a random row is in
+    size = (sizes @ sizes) / max(len(rows), 1)  # of the group that a random row is in
     # A category has few values for its rows; subjects outnumber the rows that each has.
-    many = names_a_subject(name) or len(sizes) >= max(15, size / 5 if named else 2 * size)
-    if not many or size < 1.1 or (alike := shared(target, values, rng)) < 0.05:
+    fewest = 0 if names_a_subject(name) else max(FEWEST_SUBJECTS, size / 5 if named else 2 * size)
+    if len(sizes) < fewest or size < 1.1 or (alike := shared(target, values, case.rng())) < 0.05:
         return None
-    if not (named or text) and not _is_arbitrary(case, place, counted, target, alike):
-        return None
+    identifier = named or text or (bool(table.integral[place]) and _is_numbering(values, sizes))
+    if not (named or text):
+        first, second, tied = neighbours(values, case.rng())
+        # Rows with the next value of a quantity are much alike. The next subject is a stranger.
+        drop = alike - likeness(target, first[~tied], second[~tied])
+        least = max(0.1 if identifier else 0.5, 2.5 / np.sqrt(min(tied.sum(), (~tied).sum())))
+        # Subjects may be numbered in the order of their labels. Then the other inputs show them.
+        if drop < least and not (alike > 0.9 and _parts(table, rows[first], rows[second], tied)):
+            return None
     groups = pd.factorize(column)[0]
     groups[groups < 0] = groups.max() + 1 + np.arange(np.count_nonzero(groups < 0))
-    counts = np.ptp(values) < 1.5 * len(sizes) or bool(np.all(np.diff(values) >= 0))
-    return Suspect(groups, name, named, named or text or (table.integral[place] and counts))
+    return Suspect(groups, name, named, identifier)
 
 
-def _is_arbitrary(case: Case, place: int, counted: Array, target: Array, alike: float) -> bool:
-    """Whether the next number is a stranger. Rows with the next value of a quantity are alike."""
-    table = case.table
-    first, second, tied = neighbours(table.cells[counted, place], case.rng())
-    margin = max(0.1, 2.5 / np.sqrt(min(tied.sum(), (~tied).sum())))
-    if alike - likeness(target, first[~tied], second[~tied]) > margin:
-        return True
-    if alike < 0.9:
-        return False
-    # Subjects may be numbered in the order of their labels. Then the other inputs show them.
-    rows = np.flatnonzero(counted)
-    first, second, tied = rows[first[:5000]], rows[second[:5000]], tied[:5000]
-    others = np.delete(np.arange(len(table.names)), place)[:100]
-    apart = np.abs(table.cells[np.ix_(first, others)] - table.cells[np.ix_(second, others)])
-    apart = np.nan_to_num(apart)
-    usual = np.nan_to_num(np.abs(np.diff(table.sample[others]))).mean(axis=1)
+def _is_numbering(values: Array, sizes: Array) -> bool:
+    """Numbers that fill their range, that the table is sorted by, or that recur equally often."""
+    fills = np.ptp(values) < 1.1 * len(sizes)
+    return bool(fills or np.all(np.diff(values) >= 0) or sizes.var() < 0.3 * (sizes.mean() - 1))
+
+
+def _parts(table: Table, first: Array, second: Array, tied: Array) -> bool:
+    """Whether many inputs are alike in the `tied` pairs of rows, and unrelated in the others."""
+    first, second, tied, shown = first[:5000], second[:5000], tied[:5000], slice(100)
+    apart = np.nan_to_num(np.abs(table.cells[first, shown] - table.cells[second, shown]))
+    usual = np.nan_to_num(np.abs(np.diff(table.sample[shown]))).mean(axis=1)
     within, between = apart[tied].mean(axis=0), apart[~tied].mean(axis=0)
     return bool(np.mean((within < 0.5 * between) & (between > 0.5 * usual)) >= 0.3)
 
 
-def _clusters(case: Case) -> list[Suspect]:
-    clusters, known = case.clusters, case.data.groups
-    if clusters is None or shared(target_of(case.data), clusters.groups, case.rng()) < 0.1:
+def _clusters(case: Case, copies: Array | None) -> list[Suspect]:
+    clusters, classes = case.clusters, case.data.classes
+    if clusters is None or shared(case.target, clusters.groups, case.rng()) < 0.1:
         return []
-    if known is not None and joined(known, clusters.groups).max() > 0.9 * known.max():
+    if classes is not None and np.count_nonzero(np.bincount(clusters.groups) > 1) < 3 * len(
+        classes
+    ):
+        return []  # the clusters are the classes
+    if copies is not None and joined(copies, clusters.groups).max() > 0.9 * copies.max():
         return []
     return [Suspect(clusters.groups, None)]
 

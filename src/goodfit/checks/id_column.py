@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from goodfit.checks.contract import options
-from goodfit.checks.copies import block_hashes
+from goodfit.checks.copies import row_hashes
 from goodfit.checks.likeness import shared
 from goodfit.checks.names import names_a_code, names_a_subject, names_a_time
 from goodfit.checks.table import Table, as_frame, target_of
@@ -66,7 +66,7 @@ def _repeats_with_its_row(table: Table, distinct: int) -> bool:
     """Whether the column repeats only because whole rows were copied."""
     if distinct < len(table.cells) / 3.5:
         return False
-    return len(pd.unique(block_hashes(table).sum(axis=1))) <= 1.01 * distinct
+    return len(pd.unique(row_hashes(table))) <= 1.01 * distinct
 
 
 def _counts_rows(values: Array) -> bool:

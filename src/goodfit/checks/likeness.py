@@ -17,7 +17,7 @@ def likeness(target: Array, first: Array, second: Array) -> Array:
         apart = target[first] != target[second]
         usual = 1 - np.sum((np.bincount(target) / len(target)) ** 2)
     if usual < 1e-12 or not first.shape[-1]:
-        return np.zeros(first.shape[:-1])
+        return np.zeros(apart.shape[:-1])
     return np.asarray(1 - apart.mean(axis=-1) / usual)
 
 

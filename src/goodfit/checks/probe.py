@@ -23,6 +23,7 @@ MOST_COLUMNS = 120
 MOST_CELLS = 150_000
 FOLDS = 3
 TREES = 16
+SHARE = 0.4  # of the columns, that each cut chooses among
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Probe:
         time: Array | None = None,
         without: Collection[str] = (),
         leaf: int = 1,
+        share: float = SHARE,
     ) -> Trial:
         case = self.case
         used = [case.table.names[place] not in without for place in self.columns]
@@ -91,7 +93,18 @@ class Probe:
             groups=None if groups is None else groups[self.rows],
             time=None if time is None else time[self.rows],
         )
-        return held_out(case, data, leaf)
+        return held_out(case, data, leaf, share)
+
+    def by_rank(self, trial: Trial) -> Trial:
+        """With losses on the target's ranks, if it is a quantity, so that no tail decides."""
+        if self.case.data.classes is not None:
+            return trial
+        said = trial.said.reshape(len(self.rows), -1)[:, 0]
+        target = self.case.data.target[self.rows].reshape(len(self.rows), -1)[:, 0]
+        values, counts = np.unique(target, return_counts=True)
+        middles = (counts.cumsum() - counts / 2) / len(target)
+        errors = np.interp(said, values, middles) - np.interp(target, values, middles)
+        return replace(trial, losses=12 * errors**2)  # ranks have a variance of 1/12
 
     def contrast(self, fooled: Trial, honest: Trial) -> Contrast:
         """On the rows that both trials held out."""
@@ -106,9 +119,9 @@ class Probe:
         return Contrast(measure, first, second, ratio)
 
 
-def held_out(case: Case, data: Data, leaf: int = 1) -> Trial:
+def held_out(case: Case, data: Data, leaf: int = 1, share: float = SHARE) -> Trial:
     kind = ExtraTreesRegressor if data.classes is None else ExtraTreesClassifier
-    share = 1.0 if data.X.shape[1] < 6 else 0.4
+    share = 1.0 if data.X.shape[1] < 6 else share
     forest = kind(TREES, min_samples_leaf=leaf, max_features=share, random_state=case.seed)
     splits = draw_splits(data, FOLDS, case.seed)
     scoring = "r2" if data.classes is None else None

@@ -15,8 +15,8 @@ from goodfit.checks.grouped_rows import grouped_rows
 from goodfit.checks.id_column import find_ids, id_finding
 from goodfit.checks.rare_class import rare_class
 from goodfit.checks.shift import shift
-from goodfit.checks.splitting import can_split
-from goodfit.checks.table import Table
+from goodfit.checks.splitting import settle
+from goodfit.checks.table import Table, target_of
 from goodfit.checks.target_leak import target_leak
 from goodfit.checks.time_order import time_order
 from goodfit.core.data import Array, Data
@@ -66,7 +66,8 @@ def inspect(
             ids = find_ids(data, table, keep)
             unread = _unread(model, data)
             table = table.without({*ids, *unread})
-            clusters = find_clusters(table, np.random.default_rng(seed))
+            target = target_of(data)
+            clusters = find_clusters(table, target, np.random.default_rng(seed))
         except Exception as error:
             found.skipped = {check.__name__: _reason(error) for check in checks}
             return found
@@ -76,6 +77,7 @@ def inspect(
             data=data,
             declared=data,
             table=table,
+            target=target,
             clusters=clusters,
             test=test,
             row_numbers=np.asarray(row_numbers),
@@ -86,54 +88,44 @@ def inspect(
             n_jobs=n_jobs,
             deadline=deadline,
         )
-        outcomes = []
-        for check in checks:
-            try:
-                if time.time() >= deadline:
-                    raise Skipped("time ran out")
-                if outcome := check(case):
-                    outcomes.append(outcome)
-                    case = _after(case, outcome)
-            except Exception as error:
-                found.skipped[check.__name__] = _reason(error)
+        outcomes = _run(checks, case, found.skipped)
+    granted: list[Outcome] = []
     if not fixed_splits:
-        found.data = case.data
-    found.findings += [_with_effect(each, found.data, fixed_splits) for each in outcomes]
+        found.data, granted = settle(data, outcomes)
+    found.findings += [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
     found.findings.sort(key=lambda finding: not finding.serious)
-    found.identifiers = [name for each in outcomes for name in each.identifiers]
+    found.identifiers = [name for each in granted for name in each.identifiers]
     return found
 
 
-def _after(case: Case, outcome: Outcome) -> Case:
-    """Groups and time set the splits together if they can. If not, what came first stays."""
-    groups = case.data.groups if outcome.groups is None else outcome.groups
-    moments = case.data.time if outcome.time is None else outcome.time
-    data = case.data
-    if (outcome.groups is not None or outcome.time is not None) and can_split(groups, moments):
-        data = replace(data, groups=groups, time=moments)
-    return replace(case, data=data, table=case.table.without(outcome.identifiers))
+def _run(checks: Sequence[Check], case: Case, skipped: dict[str, str]) -> list[Outcome]:
+    outcomes = []
+    for check in checks:
+        try:
+            if time.time() >= case.deadline:
+                raise Skipped("time ran out")
+            if outcome := check(case):
+                outcomes.append(outcome)
+                data = settle(case.declared, outcomes)[0] if outcome.asks else case.data
+                case = replace(case, data=data, table=case.table.without(outcome.identifiers))
+        except Exception as error:
+            skipped[check.__name__] = _reason(error)
+    return outcomes
 
 
-def _with_effect(outcome: Outcome, data: Data, fixed_splits: bool) -> Finding:
+def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding:
     """The finding, with a word on what became of the splits that it asked for."""
-    if outcome.groups is None and outcome.time is None:
+    if not outcome.asks:
         return outcome.finding
     if fixed_splits:
-        effect = "The splits are the ones that you gave, so the error may be flattered."
-    elif outcome.time is not None:
-        effect = "So the splits run forward in time."
-        if data.time is None:
-            effect = "The splits cannot run forward and also keep the groups whole."
-    elif _kept_whole(outcome.groups, data.groups):
-        effect = "So each is kept on one side of every split."
+        effect = "The splits are the ones that you chose, so the error may be flattered."
+    elif not granted:
+        effect = "The splits do not allow for this: they cannot keep groups whole and run forward."
+    elif outcome.time is None:
+        effect = "Each now stays on one side of every split."
     else:
-        effect = "The splits cannot keep each on one side and also run forward in time."
+        effect = "The splits now run forward in time."
     return replace(outcome.finding, message=f"{outcome.finding.message} {effect}")
-
-
-def _kept_whole(asked: Any, groups: Array | None) -> bool:
-    _, firsts, inverse = np.unique(asked, return_index=True, return_inverse=True)
-    return groups is not None and np.array_equal(groups[firsts][inverse], groups)
 
 
 def _unread(model: Any, data: Data) -> set[str]:

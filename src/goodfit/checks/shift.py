@@ -1,14 +1,12 @@
 """Test rows that differ from the training rows, or that are among them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import chdtrc, kolmogorov
 
 from goodfit.checks.contract import Case, Outcome, Skipped
-from goodfit.checks.copies import block_hashes, copy_groups, target_hashes
+from goodfit.checks.copies import row_hashes, copy_groups, target_hashes
 from goodfit.checks.probe import MOST_COLUMNS, as_ranks, held_out, score
 from goodfit.checks.table import Table, as_frame
 from goodfit.core.data import Array, Data
@@ -25,27 +23,21 @@ def shift(case: Case) -> Outcome | None:
         raise Skipped("there are no test rows")
     both = _stacked(case.data, case.test)
     table = Table.of(both)
-    table = (
-        table if table.whole is not None else table.without({*table.names} - {*case.table.names})
-    )
+    if table.whole is None:
+        table = table.without({*table.names} - {*case.table.names})
     is_test = np.arange(len(both)) >= len(case.data)
-    found = [
-        each
-        for each in (_overlap(case, both, table, is_test), _differences(case, both, table, is_test))
-        if each
-    ]
-    if not found:
+    parts = (part(case, both, table, is_test) for part in (_overlap, _differences))
+    if not (found := [each for each in parts if each]):
         return None
-    return Outcome(
-        Finding(
-            "shift",
-            " ".join(each.message for each in found),
-            found[-1].columns,
-            advice=" ".join(each.advice for each in found),
-            serious=any(each.serious for each in found),
-            figures={name: value for each in found for name, value in each.figures.items()},
-        )
+    finding = Finding(
+        "shift",
+        " ".join(each.message for each in found),
+        found[-1].columns,
+        advice=" ".join(each.advice for each in found),
+        serious=any(each.serious for each in found),
+        figures={name: value for each in found for name, value in each.figures.items()},
     )
+    return Outcome(finding)
 
 
 def _stacked(train: Data, test: Data) -> Data:
@@ -66,7 +58,7 @@ def _stacked(train: Data, test: Data) -> Data:
 
 
 def _overlap(case: Case, both: Data, table: Table, is_test: Array) -> Finding | None:
-    hashes = pd.Series(block_hashes(table).sum(axis=1) + target_hashes(both))
+    hashes = pd.Series(row_hashes(table) + target_hashes(both))
     seen = int(hashes[is_test].isin(hashes[~is_test]).sum())
     rows = int(is_test.sum())
     # A new row matches a training row by chance as often as training rows match each other.
@@ -112,16 +104,16 @@ def _differences(case: Case, both: Data, table: Table, is_test: Array) -> Findin
     told = held_out(case, Data(as_ranks(X), sides, sides, np.arange(2)), leaf=5)
     _, auc = score(sides, told.said)
     where = listing([*(["the target"] if moved[-1] else []), *map(repr, names)])
-    finding = Finding(
+    return Finding(
         "shift",
         f"The test rows differ from the training rows in {where}. A small random forest tells "
         f"them apart with AUC {auc:.2f}, where 0.50 is alike.",
         tuple(names),
         advice="If new rows will be like the test rows, trust the test error and train on more "
         "such rows.",
+        serious=auc >= 0.75 and case.data.time is None,  # later rows are expected to differ
         figures={"auc_apart": auc},
     )
-    return replace(finding, serious=auc >= 0.75 and case.data.time is None)
 
 
 def _compare(values: Array, side: Array, labels: bool, worth: float) -> tuple[float, float]:

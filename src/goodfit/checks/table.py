@@ -87,13 +87,15 @@ def as_cells(X: Inputs) -> tuple[Array, Array]:
         cells = cells if cells.dtype == np.float32 else cells.astype(float, copy=False)
         return cells, np.full(cells.shape[1], "number")
     frame = as_frame(X)
-    kinds = np.array(column_kinds(frame))
+    kinds = np.array(column_kinds(frame), dtype=object)
     plain = np.array([dtype.kind in "fiub" for dtype in frame.dtypes])
     if plain.all():
         return frame.to_numpy(dtype=float, na_value=np.nan), kinds
     cells = np.empty(frame.shape, order="F")
     cells[:, plain] = frame.iloc[:, plain].to_numpy(dtype=float, na_value=np.nan)
     for place in np.flatnonzero(~plain):
+        if kinds[place] == "text" and _spells_dates(frame.iloc[:, place]):
+            kinds[place] = "date"
         cells[:, place] = _numbers(frame.iloc[:, place], kinds[place])
     return cells, kinds
 
@@ -105,12 +107,21 @@ def target_of(data: Data) -> Array:
     return np.asarray(rankdata(data.target.reshape(len(data), -1)[:, 0]) / len(data))
 
 
+def _spells_dates(column: pd.Series) -> bool:
+    """Year first only: other spellings leave the order open, and a table's reader settles them."""
+    texts = column.dropna().iloc[:100].astype("str")
+    return len(texts) > 0 and bool(texts.str.match(r"\d{4}-[01]\d-[0-3]\d($|[ T])").all())
+
+
 def _numbers(column: pd.Series, kind: str) -> Array:
     if kind == "text":
         codes = pd.factorize(column.astype("str"), sort=True)[0]
         return np.where(codes < 0, np.nan, codes)
     if kind == "date":
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+        column = column if column.dtype.kind == "M" else column.astype(object)
+        column = pd.to_datetime(column, utc=True, format="ISO8601", errors="coerce") - pd.Timestamp(
+            0, tz="UTC"
+        )
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     return np.asarray(pd.to_numeric(column).astype("Float64").to_numpy(float, na_value=np.nan))

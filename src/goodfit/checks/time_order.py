@@ -1,13 +1,14 @@
 """An order in time, along which a shuffled split lets the model see the future."""
 
 import numpy as np
+from sklearn.tree import DecisionTreeRegressor
 
 from goodfit.checks.contract import Case, Outcome, Skipped, column_code, options
 from goodfit.checks.likeness import along, neighbours
 from goodfit.checks.names import names_a_birth, names_a_moment, names_a_time
 from goodfit.checks.probe import Contrast, Probe
 from goodfit.checks.splitting import can_split
-from goodfit.checks.table import Table, target_of
+from goodfit.checks.table import Table
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 
@@ -25,7 +26,7 @@ def time_order(case: Case) -> Outcome | None:
     clocks = _clocks(table)
     if kept := [table.names[place] for place in clocks if table.names[place] in case.keep]:
         raise Skipped(f"{kept[0]!r} is kept as an input")
-    target = target_of(data)
+    target = case.target
     suspects: list[tuple[str | None, Array]] = []
     for place in clocks:
         # A row without a time counts as the earliest, so that it is never scored.
@@ -42,7 +43,9 @@ def time_order(case: Case) -> Outcome | None:
         contrast = probe.contrast(shuffled, probe.trial(groups, time))
         learns = contrast.fooled > (0.6 if contrast.measure == "AUC" else 0.1)
         if learns and contrast.flatters(1.15 if column else 1.5):
-            return Outcome(_finding(case, column, contrast), time=time)
+            return Outcome(
+                _finding(case, column, contrast), time=time, flattery=contrast.ratio.value
+            )
     return None
 
 
@@ -82,7 +85,7 @@ def _rows_are_a_series(case: Case, target: Array) -> bool:
     turns = np.count_nonzero(np.diff(steps[steps != 0]))
     if case.data.classes is not None:
         turns = np.count_nonzero(steps) // len(case.data.classes)
-    if turns < 6:
+    if turns < 6 or (case.data.classes is None and _is_stacked(target[rows])):
         return False
     sample = table.cells[np.sort(table.rows)]
     runs = np.count_nonzero(np.diff(np.nan_to_num(sample), axis=0), axis=0) + 1
@@ -90,6 +93,14 @@ def _rows_are_a_series(case: Case, target: Array) -> bool:
     blocked = (runs <= table.levels) & (table.levels < len(sample) / 5)
     by = np.flatnonzero((table.levels[:500] > 1) & (in_order | blocked[:500]))
     return all(names_a_time(table.names[place]) for place in by)
+
+
+def _is_stacked(target: Array) -> bool:
+    """Whether the table is a few unlike parts, one under another, each in no order."""
+    target = target[:: len(target) // 5_000 + 1]
+    rows = np.arange(len(target))
+    parts = DecisionTreeRegressor(max_leaf_nodes=4, random_state=0).fit(rows[:, None], target)
+    return bool(along(target - parts.predict(rows[:, None]), rows) < 0.1)
 
 
 def _is_sorted(values: Array) -> bool:
