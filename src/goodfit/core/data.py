@@ -70,6 +70,8 @@ class Rows:
         if self.transformed is None:
             return take(self.data.X, self.index)
         X = self.transformed
+        if isinstance(X, np.ndarray):
+            return X.copy(order="K")  # the layout decides how a fit rounds
         return X.copy() if hasattr(X, "copy") else X.clone()
 
     @cached_property

@@ -1,77 +1,35 @@
-"""Lasso and elastic net: warm starts on the cross-products, or exact LARS for wide tables."""
+"""Lasso and elastic net: each alpha starts from the solution for the one before."""
 
 import warnings
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNet, Lasso, Ridge, enet_path, lars_path
+from sklearn.linear_model import ElasticNet, Lasso, Ridge, enet_path
 
 from goodfit.core.data import Array, Rows
 from goodfit.core.pipelines import Setting
+from goodfit.families.active_set import ByProducts, ByRows, along
 from goodfit.families.base import Axis, Cure, Family, Size, is_positive, round_decades
 from goodfit.families.linear import Linear, SquaredErrorPath
 
 
-def square_root(gram: Array) -> Array:
-    """A matrix with these cross-products and at most as many rows as columns."""
-    norms = np.sqrt(gram.diagonal())
-    divisor = np.where(norms > 0, norms, 1)
-    factor, pivots, rank, _ = lapack.dpstrf(gram / np.outer(divisor, divisor))
-    root = np.empty((max(rank, 1), len(gram)), order="F")
-    root[:, pivots - 1] = np.triu(factor[: len(root)])
-    root *= norms
-    return root
-
-
-def descend(
-    X: Array,
-    y: Array,
-    penalties: Array,
-    l1_ratio: float,
-    tol: float,
-    gram: Array | None = None,
-    start: Array | None = None,
-) -> Array:
+def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -> Array:
     """Minimise half the sum of squares plus each penalty: (penalties, inputs), NaN if stuck."""
     order = np.argsort(-penalties, kind="stable")
     most = 20_000 if tol < 1e-7 else 2_000
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         _, coef, _, passes = enet_path(
-            np.asfortranarray(X),
-            np.ascontiguousarray(y),
+            X,
+            y,
             l1_ratio=l1_ratio,
             alphas=penalties[order] / len(X),
-            precompute=False if gram is None else np.ascontiguousarray(gram),
-            Xy=None if gram is None else X.T @ y,
-            coef_init=None if start is None else start.copy(),
             return_n_iter=True,
-            check_input=False,
             tol=tol,
             max_iter=most,
         )
     coef[:, np.array(passes) >= most] = np.nan
     return coef.T[order.argsort()]
-
-
-def by_lars(X: Array, y: Array, penalties: Array) -> Array:
-    """The lasso path is linear between its knots. NaN where the result is not optimal."""
-    # LARS stops by absolute tolerances, so the problem is brought to unit size.
-    x_size, y_size = np.sqrt(np.mean(X**2)) or 1, np.sqrt(np.mean(y**2)) or 1
-    wanted = penalties / (len(X) * x_size * y_size)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        knots, _, path = lars_path(
-            X / x_size, y / y_size, method="lasso", alpha_min=wanted.min(), max_iter=8 * len(X)
-        )
-    place = np.interp(-wanted, -knots, np.arange(len(knots)))
-    before, share = place.astype(int), place % 1
-    after = np.minimum(before + 1, len(knots) - 1)
-    coef = (path[:, before] * (1 - share) + path[:, after] * share).T * (y_size / x_size)
-    pull = (y - coef @ X.T) @ X / penalties[:, None]
-    off = np.where(np.abs(coef) * x_size > 1e-12 * y_size, np.abs(pull - np.sign(coef)), 0)
-    coef[np.maximum(off, np.abs(pull) - 1).max(axis=1) > 1e-6] = np.nan
-    return coef
 
 
 class LassoPath(SquaredErrorPath):
@@ -92,26 +50,18 @@ class LassoPath(SquaredErrorPath):
     def fit(self, train: Rows) -> Linear:
         mass = len(train) if train.weights is None else train.weights.sum()
         penalties = self.values("alpha") * mass
+        l1_ratio, tol = self.model.l1_ratio, 1e-9 if self.exact else 1e-4
         if self.is_wide(train):
             X, targets, frame = self.design(train)
-            gram = None
+            solved = [along(ByRows(X, y), penalties, l1_ratio, tol) for y in targets.T]
+            for coef, y in zip(solved, targets.T, strict=True):
+                if (rest := np.isnan(coef[:, 0])).any():
+                    coef[rest] = descend(X, y, penalties[rest], l1_ratio, tol)
         else:
             products, frame = self.gram(train)
-            width, root = len(frame.scale), square_root(products)
-            X, targets, gram = root[:, :width], root[:, width:], products[:width, :width]
-        solved = [self._solve(X, y, penalties, gram) for y in targets.T]
+            gram, with_targets = np.hsplit(products[: len(frame.scale)], [len(frame.scale)])
+            solved = [along(ByProducts(gram, b), penalties, l1_ratio, tol) for b in with_targets.T]
         return self.predictor(np.stack(solved, axis=2), frame, train)
-
-    def _solve(self, X: Array, y: Array, penalties: Array, gram: Array | None) -> Array:
-        l1_ratio, tol = self.model.l1_ratio, 1e-9 if self.exact else 1e-5
-        methods = [lambda rest: descend(X, y, rest, l1_ratio, tol, gram)]
-        if l1_ratio == 1:  # descent crawls on wide tables, and LARS stumbles on copied columns
-            methods.insert(int(gram is not None), lambda rest: by_lars(X, y, rest))
-        coef = np.full((len(penalties), X.shape[1]), np.nan)
-        for method in methods:
-            if (unsolved := np.isnan(coef).any(axis=1)).any():
-                coef[unsolved] = method(penalties[unsolved])
-        return coef
 
 
 def alphas(model: Any, rows: Rows) -> list[float]:

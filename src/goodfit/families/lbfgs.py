@@ -9,18 +9,18 @@ from goodfit.core.data import Array
 MEMORY = 12
 
 # Given points (problems, size) and which problems they belong to: the gradients there, and an
-# estimate of each Hessian's diagonal.
+# estimate of each Hessian's diagonal. With whole Hessians in its place, the steps are Newton's.
 Slope = Callable[[Array, Array], tuple[Array, Array]]
 
 
-def minimise(slope: Slope, start: Array, tol: float, most_steps: int) -> Array:
-    """The minimisers, or NaN for a problem whose Newton decrement never falls below `tol`."""
-    solved = np.full(start.shape, np.nan)
+def minimise(slope: Slope, start: Array, tol: float, most_steps: int) -> tuple[Array, Array]:
+    """The points reached, and the problems whose Newton decrement never fell below `tol`."""
+    solved = np.empty(start.shape)
     live, point = np.arange(len(start)), start
-    gradient, diagonal = slope(point, live)
+    gradient, hessian = slope(point, live)
     history: list[tuple[Array, Array, Array]] = []
     for _ in range(most_steps):
-        step = -_times_inverse_hessian(gradient, diagonal, history)
+        step = -_times_inverse_hessian(gradient, hessian, history)
         decrement = -_dot(gradient, step)
         if (done := decrement[:, 0] <= tol).any():
             solved[live[done]] = (point + step)[done]
@@ -29,7 +29,7 @@ def minimise(slope: Slope, start: Array, tol: float, most_steps: int) -> Array:
             history = [(s[~done], y[~done], rho[~done]) for s, y, rho in history]
             if not len(live):
                 break
-        new_gradient, diagonal = slope(point + step, live)
+        new_gradient, hessian = slope(point + step, live)
         # The problems are convex, so the slope at the far end tells if a step went too far.
         for _ in range(30):
             rise = _dot(new_gradient, step) / decrement
@@ -39,23 +39,26 @@ def minimise(slope: Slope, start: Array, tol: float, most_steps: int) -> Array:
             shrink = np.clip(np.nan_to_num(1 / (1 + rise[far])), 0.1, 0.6)
             step[far] *= shrink
             decrement[far] *= shrink
-            new_gradient[far], diagonal[far] = slope(point[far] + step[far], live[far])
+            new_gradient[far], hessian[far] = slope(point[far] + step[far], live[far])
         change = new_gradient - gradient
         curvature = _dot(change, step)
         rho = np.divide(1, curvature, out=np.zeros_like(curvature), where=curvature > 0)
         history = [*history[1 - MEMORY :], (step, change, rho)]
         point, gradient = point + step, new_gradient
-    return solved
+    solved[live] = point
+    return solved, live
 
 
 def _times_inverse_hessian(
-    gradient: Array, diagonal: Array, history: list[tuple[Array, Array, Array]]
+    gradient: Array, hessian: Array, history: list[tuple[Array, Array, Array]]
 ) -> Array:
+    if hessian.ndim == 3:
+        return np.linalg.solve(hessian, gradient[..., None])[..., 0]
     vector, pulls = gradient.copy(), []
     for step, change, rho in reversed(history):
         pulls.append(rho * _dot(step, vector))
         vector -= pulls[-1] * change
-    vector /= diagonal
+    vector /= hessian
     for (step, change, rho), pull in zip(history, reversed(pulls), strict=True):
         vector += (pull - rho * _dot(change, vector)) * step
     return vector

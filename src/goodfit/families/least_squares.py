@@ -5,7 +5,7 @@ from math import comb
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
@@ -16,7 +16,7 @@ from goodfit.families.base import Axis, Cure, Family, is_count, is_positive
 from goodfit.families.linear import Linear
 from goodfit.families.moments import Moments
 from goodfit.families.polynomials import products, terms_up_to
-from goodfit.families.triangles import Triangle, TrianglePath
+from goodfit.families.triangles import Triangle, TrianglePath, condition
 
 
 class LeastSquaresPath(TrianglePath):
@@ -62,8 +62,10 @@ class LeastSquaresPath(TrianglePath):
         return np.ones(factor.shape[1])
 
     def solve(self, design: Array, targets: Array, positions: Array) -> Array:
+        if condition(design) * max(self.model.tol, 1e-7) < 0.3:
+            return lapack.dtrtrs(design, targets)[0]
         # The same cut-off as the estimator's, even where that drops real directions.
-        found, _, rank, spectrum = linalg.lstsq(design, targets, self.model.tol, check_finite=False)
+        found, _, rank, spectrum = np.linalg.lstsq(design, targets, self.model.tol)
         # Past this, the estimator's answer is its own rounding, which only a refit repeats.
         noisy = self.exact and (not rank or spectrum[rank - 1] < 1e-7 * spectrum[0])
         return found * np.nan if noisy else found

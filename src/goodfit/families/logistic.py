@@ -9,6 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from goodfit.core.data import Array, Rows, dense
 from goodfit.core.pipelines import Setting
+from goodfit.families import active_set
 from goodfit.families.base import (
     Axis,
     Cure,
@@ -16,27 +17,11 @@ from goodfit.families.base import (
     Family,
     Path,
     Size,
-    in_blocks,
     is_positive,
     round_decades,
 )
-from goodfit.families.lasso import descend, square_root
-from goodfit.families.lbfgs import minimise
 from goodfit.families.linear import WIDEST_GRAM, Linear, typical_variances
-
-
-def probabilities(margins: Array) -> Array:
-    """From (settings, outputs, rows) margins, which it overwrites. One output is two classes."""
-    if margins.shape[1] == 1:
-        margins *= -1
-        with np.errstate(over="ignore"):
-            np.exp(margins, out=margins)
-        margins += 1
-        return np.reciprocal(margins, out=margins)
-    margins -= margins.max(axis=1, keepdims=True)
-    np.exp(margins, out=margins)
-    margins /= margins.sum(axis=1, keepdims=True)
-    return margins
+from goodfit.families.log_loss import LogLoss, probabilities
 
 
 class LogisticPath(Path):
@@ -75,8 +60,12 @@ class LogisticPath(Path):
         share = weights / weights.sum()
         shift = share @ X * free
         penalties = 1 / (self.values("C") * weights.sum())
+        table = np.empty((rows, X.shape[1] + 1))  # the last column carries the intercept
+        np.subtract(X, shift, out=table[:, :-1])
+        table[:, -1] = free
         solve = self._l1 if model.l1_ratio else self._l2
-        coef, intercept = solve(X - shift, truth, share, penalties, free)
+        solved = solve(table, truth, share, penalties)
+        coef, intercept = solved[..., :-1].transpose(0, 2, 1), solved[..., -1].copy()
         intercept -= shift @ coef
         if as_column:
             coef, intercept = coef[:, :-1], coef[:, -1] * model.intercept_scaling
@@ -92,53 +81,20 @@ class LogisticPath(Path):
         )
         return weights * by_class[np.searchsorted(train.seen, train.target)]
 
-    def _l2(
-        self, X: Array, truth: Array, share: Array, penalties: Array, free: bool
-    ) -> tuple[Array, Array]:
-        """In principal axes the Hessian is nearly diagonal, and the penalty is unchanged."""
-        weighted = X * np.sqrt(share)[:, None]
-        if X.shape[1] <= len(X):
-            axes = linalg.eigh(weighted.T @ weighted, check_finite=False, driver="evd")[1]
-        else:
-            axes = linalg.svd(weighted, full_matrices=False, check_finite=False)[2].T
-        turned = np.empty((axes.shape[1] + 1, len(X)))
-        turned[:-1], turned[-1] = axes.T @ X.T, free
-        weighted = turned * share
-        spread = np.vecdot(weighted, turned)
-        penalised = np.append(np.ones(axes.shape[1]), not free)
-        pull, outputs = truth @ weighted.T, len(truth)
-        sample = slice(None, None, max(1, len(X) // 1000))
+    def _l2(self, table: Array, truth: Array, share: Array, penalties: Array) -> Array:
+        """(penalties, outputs, columns) weights, NaN where they were not found."""
+        if table.shape[1] > len(table) + 1:  # the weights lie in the span of the rows
+            span, factor = linalg.qr(table[:, :-1].T, mode="economic", check_finite=False)
+            solved = self._l2(np.column_stack([factor.T, table[:, -1]]), truth, share, penalties)
+            return np.concatenate([solved[..., :-1] @ span.T, solved[..., -1:]], axis=2)
+        loss = LogLoss(table, truth, share)
+        return loss.solve(penalties, *((1e-14, 1000) if self.exact else (1e-7, 200)))
 
-        def slope(points: Array, problems: Array) -> tuple[Array, Array]:
-            coef = points.reshape(len(points), outputs, -1)
-            margins = points.reshape(-1, len(turned)) @ turned
-            proba = probabilities(margins.reshape(len(points), outputs, -1))
-            penalty = penalties[problems, None, None] * penalised
-            gradient = (margins @ weighted.T).reshape(coef.shape) - pull + penalty * coef
-            few = proba[..., sample]
-            curvature = (few * (1 - few)) @ share[sample] / (share[sample].sum() or 1)
-            if outputs > 1:  # one figure for all classes keeps their weights summing to zero
-                curvature = curvature.mean(axis=1, keepdims=True).repeat(outputs, axis=1)
-                curvature *= outputs / (outputs - 1)
-            diagonal = (curvature[..., None] + 1e-10) * spread + penalty
-            return gradient.reshape(points.shape), diagonal.reshape(points.shape)
-
-        tol, most_steps = (1e-14, 1000) if self.exact else (1e-7, 200)
-        solved = np.empty((len(penalties), outputs, len(turned)))
-        for part in in_blocks(np.arange(len(penalties)), truth.size):
-            start = np.zeros((len(part), outputs * len(turned)))
-            found = minimise(
-                lambda x, live, part=part: slope(x, part[live]), start, tol, most_steps
-            )  # type: ignore[misc]
-            solved[part] = found.reshape(len(part), outputs, -1)
-        return axes @ solved[..., :-1].transpose(0, 2, 1), solved[..., -1] * free
-
-    def _l1(
-        self, X: Array, truth: Array, share: Array, penalties: Array, free: bool
-    ) -> tuple[Array, Array]:
+    def _l1(self, table: Array, truth: Array, share: Array, penalties: Array) -> Array:
         """Newton steps, each a weighted lasso, one class at a time and one C after another."""
+        X, free = table[:, :-1], bool(table[0, -1])
         outputs, tol = len(truth), 1e-13 if self.exact else 1e-5
-        solved = np.full((len(penalties), outputs, X.shape[1] + 1), np.nan)
+        solved = np.full((len(penalties), outputs, table.shape[1]), np.nan)
         current = np.zeros(solved.shape[1:])
         for position in np.argsort(-penalties, kind="stable"):
             for _ in range(200):
@@ -151,7 +107,7 @@ class LogisticPath(Path):
             if not gain <= tol:
                 break  # weaker penalties are harder still, and are left to the estimator
             solved[position] = current
-        return solved[..., :-1].transpose(0, 2, 1), solved[..., -1].copy()
+        return solved
 
     def _newton_step(
         self,
@@ -171,17 +127,14 @@ class LogisticPath(Path):
         table = np.column_stack([X, margins[output] + (truth[output] - proba) / curvature])
         mean = weights @ table / weights.sum() * free
         table = (table - mean) * np.sqrt(weights)[:, None]
-        gram = table.T @ table if X.shape[1] <= len(X) else None
-        root = table if gram is None else square_root(gram)
-        coef = descend(
-            root[:, :-1],
-            root[:, -1],
-            np.array([penalty]),
-            self.model.l1_ratio,
-            1e-10 if self.exact else 1e-5,
-            None if gram is None else gram[:-1, :-1],
-            current[output, :-1],
-        )[0]
+        problem: active_set.Problem
+        if X.shape[1] <= len(X):
+            gram = table.T @ table
+            problem = active_set.ByProducts(gram[:-1, :-1], gram[:-1, -1])
+        else:
+            problem = active_set.ByRows(table[:, :-1], table[:, -1])
+        tol, start = 1e-10 if self.exact else 1e-4, current[output, :-1]
+        coef = active_set.minimise(problem, penalty, self.model.l1_ratio, tol, start)
         step = np.append(coef, mean[-1] - mean[:-1] @ coef) - current[output]
         moved = X @ step[:-1] + step[-1]
         gain = float(weights @ moved**2)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
+from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
 from goodfit.core.data import Array, Data, Inputs, Rows, take
 from goodfit.core.pipelines import Setting, configured
@@ -60,29 +60,39 @@ class NeighboursPath(Path):
         reach = min(ks[possible].max() + 1, len(train))
 
         @cache
-        def refit(k: int) -> Any:
+        def fitted(by_force: bool) -> Any:
+            """Only the choice of algorithm depends on k, so two fits at most serve every k."""
+            k = len(train) if by_force else 1
             return configured(self.model, {"n_neighbors": k}).fit(train.X, train.y)
+
+        def ask(k: int, X: Inputs) -> Array:
+            model = fitted(k >= len(train) // 2)
+            model.n_neighbors = k
+            return getattr(model, "predict_proba", model.predict)(X).reshape(X.shape[0], -1)
 
         def predict(rows: Rows) -> Blocks:
             distances, nearest = self._neighbours(train, rows, reach)
-            unclear = self._unclear(distances, train) if self.exact else None
+            unclear = self._unclear(distances, nearest, train) if self.exact else np.empty(0, bool)
+            originals = _first_copies(rows.matrix) if unclear.any() else None
             votes = _Votes(train, distances, nearest, self.model.weights == "distance")
             order = possible[np.argsort(ks[possible], kind="stable")]
             for positions in in_blocks(order, len(rows) * votes.outputs):
                 values = votes.means(ks[positions])
-                for mean, k in zip(values, ks[positions], strict=True):
-                    if unclear is not None and len(tied := np.flatnonzero(unclear[k - 1])):
-                        mean[:, tied] = _ask(refit(int(k)), rows, tied).T
+                for mean, k in zip(values, ks[positions].tolist(), strict=True):
+                    if originals is not None and len(tied := np.flatnonzero(unclear[k - 1])):
+                        asked, places = np.unique(originals[tied], return_inverse=True)
+                        mean[:, tied] = ask(k, take(rows.X, asked))[places].T
                 yield positions, _block(values.transpose(0, 2, 1), train)
 
         return predict
 
     def _search(self, among: Inputs, queries: Inputs, reach: int) -> Found:
-        # Trees pay only in few dimensions; otherwise matrix products win.
-        plain = among.shape[1] > 4 or sparse.issparse(among) or self.model.metric == "cosine"
+        plain = sparse.issparse(among) or self.model.metric == "cosine"
+        if not plain:  # the same distances, with fewer digits lost
+            among, queries = among - among[0], queries - among[0]
         search = NearestNeighbors(
             n_neighbors=reach,
-            algorithm="brute" if plain else "kd_tree",
+            algorithm="kd_tree" if not plain and _tree_pays(among, reach) else "brute",
             metric=self.model.metric,
             p=self.model.p,
         )
@@ -106,7 +116,7 @@ class NeighboursPath(Path):
             distances[short], nearest[short] = again
         return distances, nearest
 
-    def _unclear(self, distances: Array, train: Rows) -> Array:
+    def _unclear(self, distances: Array, nearest: Array, train: Rows) -> Array:
         """For each k and row, whether rounding or a tie could change its neighbours or weights."""
         X = train.matrix
         single = getattr(train.X, "dtype", None) == np.float32
@@ -115,6 +125,8 @@ class NeighboursPath(Path):
         rounding = 1e-14 * largest + (1e-6 if single else 1e-13) * squares
         unclear = np.zeros((len(squares), len(distances)), bool)
         unclear[:-1] = np.diff(squares, axis=0) <= rounding[1:]
+        if unclear.any():
+            unclear = _ties_that_matter(unclear, train.target[nearest.T])
         if self.model.weights == "distance":
             unclear |= squares[0] <= 1e3 * rounding[0]
         return unclear
@@ -151,9 +163,32 @@ class _Votes:
         return means
 
 
-def _ask(model: Any, rows: Rows, positions: Array) -> Array:
-    respond = getattr(model, "predict_proba", model.predict)
-    return respond(take(rows.X, positions)).reshape(len(positions), -1)
+def _tree_pays(X: Array, reach: int) -> bool:
+    """Matrix products win, unless a tree can skip most rows. A few queries show if it can."""
+    if X.shape[1] <= 4 or X.shape[1] > 15 or len(X) < 3000:
+        return bool(X.shape[1] <= 4)
+    tree, queries = KDTree(X, leaf_size=30), X[:: len(X) // 30]
+    tree.query(queries, reach)
+    return bool(tree.get_n_calls() < len(queries) * len(X) / 6)
+
+
+def _ties_that_matter(with_next: Array, targets: Array) -> Array:
+    """Of (neighbours, rows) ties, those in a run that has several targets or no end in sight."""
+    matters = with_next.copy()
+    matters[:-2] &= (targets[:-2] != targets[1:-1]).any(axis=tuple(range(2, targets.ndim)))
+    for k in range(1, len(matters)):
+        matters[k] |= matters[k - 1] & with_next[k]
+    for k in reversed(range(len(matters) - 1)):
+        matters[k] |= matters[k + 1] & with_next[k]
+    return matters
+
+
+def _first_copies(X: Inputs) -> Array:
+    """For each row, the position of the first row that equals it."""
+    if sparse.issparse(X):
+        return np.arange(X.shape[0])
+    _, firsts, places = np.unique(X, axis=0, return_index=True, return_inverse=True)
+    return firsts[places]
 
 
 def _block(values: Array, train: Rows) -> Block:

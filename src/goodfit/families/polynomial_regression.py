@@ -26,7 +26,7 @@ from goodfit.families.base import (
 )
 from goodfit.families.linear import Linear, typical_variances
 from goodfit.families.polynomials import Basis
-from goodfit.families.triangles import Triangle, TrianglePath
+from goodfit.families.triangles import Triangle, TrianglePath, condition
 
 MOST_TERMS = 6_000
 RANK_CUTOFF = 1e-13  # directions this much weaker than the strongest are rounding
@@ -65,7 +65,7 @@ class PolynomialRegression(RegressorMixin, BaseEstimator):
         factor = Triangle.of(self._basis, width, X, y, weights).factor
         penalty = np.sqrt(self.alpha) * to_powers.astype(float).toarray() if self.alpha else None
         solved = _solve(factor[:, :width], factor[:, width:], penalty)
-        if not self.alpha and _conditioning(factor, width) < 1e7:
+        if not self.alpha and condition(factor[:width, :width]) < 1e7:
             solved = self._refined(solved, factor[:width, :width], X, y, weights)
         solved = solved.reshape(width, *y.shape[1:])
         self._weights = solved.astype(float)
@@ -117,15 +117,10 @@ def _checked_weights(weights: Any, rows: int) -> Array:
     return values
 
 
-def _conditioning(factor: Array, width: int) -> float:
-    """About the condition number of the first `width` features."""
-    if len(factor) < width:
-        return np.inf
-    return 1 / max(lapack.dtrcon(factor[:width, :width])[0], 1e-300)
-
-
 def _solve(design: Array, targets: Array, penalty: Array | None) -> Array:
     """Weights from the rows of a triangle. Only its first row involves the intercept."""
+    if penalty is None and condition(design) < 0.01 / RANK_CUTOFF:
+        return lapack.dtrtrs(design, targets)[0]
     solved = np.zeros((design.shape[1], targets.shape[1]))
     left, right, scale = design[1:, 1:], targets[1:], np.ones(design.shape[1] - 1)
     if penalty is not None:
@@ -167,7 +162,10 @@ class PolynomialPath(TrianglePath):
         # Any basis gives the same fit while the rows determine it. If they do not, the basis
         # must come from the training rows alone, as the estimator's does.
         shared = self.triangles.shared(train)
-        if shared and _conditioning(shared.factor, len(self.basis.terms)) < 1e6:
+        if (
+            shared
+            and condition(shared.factor[: len(self.basis.terms), : len(self.basis.terms)]) < 1e6
+        ):
             return self.predictor(self._weights(shared.factor, self.basis))
         self.widest(train.matrix)
         own = Basis(train.matrix, train.weights, int(self.degrees.max()))

@@ -123,7 +123,11 @@ class RidgePath(SquaredErrorPath):
             # small alphas well conditioned.
             root = np.ones(len(train)) if train.weights is None else np.sqrt(train.weights)
             kernel += np.outer(root, root * kernel.diagonal().mean() / (root @ root))
-        return solve_shifted(kernel, targets, self.values("alpha"), self.exact)
+        dual = solve_shifted(kernel, targets, self.values("alpha"))
+        if self.exact:  # where the kernel's rounding shows in the predictions, a refit repeats it
+            moved = np.finfo(float).eps * kernel.diagonal().mean() * np.linalg.norm(dual, axis=1)
+            dual[(moved > 1e-9 * np.linalg.norm(targets, axis=0)).any(axis=1)] = np.nan
+        return dual
 
     def _kernel(self, X: Any) -> Array:
         if self.model.fit_intercept and not sparse.issparse(X):

@@ -51,9 +51,17 @@ class Triangle:
         return (residual**2).sum(axis=1) / self.factor[0, 0] ** 2
 
 
+def condition(triangle: Array) -> float:
+    """About the condition number of the leading part of a factor; infinite unless it is square."""
+    if triangle.shape[0] != triangle.shape[1]:
+        return np.inf
+    inverse = lapack.dtrcon(triangle, norm="1")[0] * lapack.dtrcon(triangle, norm="I")[0]
+    return inverse**-0.5 if inverse > 0 else np.inf
+
+
 def _reduced(table: Array) -> Array:
-    size = min(table.shape)
-    return np.triu(lapack.dgeqrt(min(size, 32), table, overwrite_a=True)[0][:size])
+    packed = lapack.dgeqrf(table, lwork=64 * table.shape[1], overwrite_a=True)[0]
+    return np.triu(packed[: table.shape[1]])
 
 
 class TrianglePath(Path):
