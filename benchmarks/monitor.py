@@ -3,9 +3,9 @@
 Each run trains a network or a boosted ensemble on a simulated table and records, at every step,
 the loss on its training rows, on its validation rows and on 4,000 fresh rows (the truth).
 
-    python benchmarks/monitor.py [--runs 600] [--first-seed 1000]
+    python benchmarks/monitor.py [--runs 600] [--first-seed 2000]
 
-The constants in goodfit.training were chosen on seeds below 1000.
+The constants in goodfit.training were chosen on seeds below 2000.
 """
 
 import argparse
@@ -179,7 +179,7 @@ def score_verdicts(runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=600)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.runs)
     runs = np.array([simulate(seed) for seed in seeds])

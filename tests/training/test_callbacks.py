@@ -177,4 +177,6 @@ def test_lightgbm(rounds, capsys, read):
     callbacks = [callback, lightgbm.log_evaluation()]
     model = lightgbm.train(settings, sets[0], rounds, sets, callbacks=callbacks)
     assert_left_at_best(callback, squared_error(model.predict(X_VAL)))
-    assert model.num_trees() == callback.report.best_step == read(capsys.readouterr().out).best_step
+    printed = read(capsys.readouterr().out)
+    assert model.num_trees() == callback.report.best_step == printed.best_step
+    assert printed.points == callback.report.points

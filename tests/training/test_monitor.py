@@ -21,7 +21,7 @@ def test_stops_soon_after_a_clear_turn(times):
     curve = times * (0.4 + np.exp(-STEPS / 5) + 0.01 * STEPS)
     monitor, stop = replay(curve)
     assert monitor.best_step == curve.argmin()
-    assert 5 <= stop - monitor.best_step <= 10
+    assert stop - monitor.best_step == 12
     assert (monitor.report().verdict, monitor.report().best_step) == ("overfit", curve.argmin())
 
 
@@ -45,8 +45,13 @@ def test_waits_out_a_plateau(plateau, seed):
     assert replay(noisy(1 - curve / 2.56, 0.005, seed), "val_acc")[0].best_value > 0.91
 
 
+def test_waits_while_the_curve_comes_back_from_a_bump():
+    curve = 0.4 + np.exp(-STEPS / 40) + 0.5 * (STEPS >= 20) * np.exp((20 - STEPS) / 30)
+    assert replay(curve)[0].best_value < 0.42
+
+
 def test_gives_up_on_a_run_that_never_learns():
-    assert replay(np.ones(500))[1] == 100
+    assert replay(np.ones(500))[1] == 70
 
 
 def test_waits_longer_with_noise_and_with_effort():

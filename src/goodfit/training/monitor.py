@@ -19,11 +19,13 @@ Unit = Literal["step", "epoch", "iteration"]
 
 # Counts of validation results, at an effort of 1.
 WINDOW = 16  # over which progress is measured; noise doubles it at most
-AFTER_RISE = 6  # since the best, when the curve has clearly turned
-PLATEAU = 100  # before giving up on a run that has learnt nothing
-LONG_RUN = 200  # beyond this, progress is judged against the length of the run
+AFTER_RISE = 12  # since the best, when the curve has clearly turned
+PLATEAU = 70  # before giving up on a run that has learnt little
+LONG_RUN = 300  # beyond this, progress is judged against the length of the run
 BROKEN = 3  # values in a row that are not finite
-SLOWEST = 3e-4  # the least progress per result that is worth waiting for, in yardsticks
+# Shares of the yardstick.
+SLOWEST = 3e-4  # the least progress per result that is worth waiting for
+LEARNT = 0.1  # the progress that ends a plateau
 
 
 class Monitor:
@@ -34,7 +36,7 @@ class Monitor:
     long run, and on a plateau before learning has begun.
 
     `name` tells which way is better; for a name that does not, pass `mode`, "min" or "max".
-    An `effort` of 2 waits twice as long for half the progress, and 0.5 does the reverse.
+    An `effort` of 2 makes every wait twice as long, and 0.5 half as long.
     `unit` is what the report calls a step.
 
     >>> monitor = Monitor()
@@ -42,7 +44,7 @@ class Monitor:
     ...     if monitor.update(1 + (epoch - 10) ** 2 / 100):
     ...         break
     >>> monitor.best_step, epoch
-    (10, 16)
+    (10, 22)
     """
 
     def __init__(
@@ -122,11 +124,11 @@ class Monitor:
         scale = yardstick(np.array([first, self._worst, best]), best, self.mode == "max")
         scatter = noise(np.array(self._losses[-22:]))
 
-        rise = min(self._losses[-3:]) - best
-        turned = rise > max(MARGIN * scale, 6 * scatter)
+        latest = min(self._losses[-3:])
+        turned = latest - best > max(MARGIN * scale, 6 * scatter)
         if turned and self._since_best >= self.effort * max(AFTER_RISE, seen / 10):
-            return True
-        learnt = first - median(np.array(self._losses[-5:])) > max(MARGIN * scale, 5 * scatter)
+            return latest >= min(self._losses[-6:-3], default=latest)  # unless it is coming back
+        learnt = first - self._level(0) > max(LEARNT * scale, 5 * scatter)
         if not learnt and seen <= self.effort * PLATEAU:
             return False
 
@@ -134,7 +136,14 @@ class Monitor:
         window = max(int(self.effort * max(WINDOW, seen / 10) * (1 + noisiness)), 2)
         if seen <= window:
             return False
+        worthwhile = SLOWEST * scale * min(1, LONG_RUN / seen)
+        half = max(window // 2, 3)
+        recovering = (self._level(half) - self._level(0)) / half > worthwhile
         pace = (self._bests[-1 - window] - best) / window
-        worthwhile = SLOWEST / self.effort * scale * min(1, LONG_RUN / seen)
         # A run that keeps half of its average pace is slow, but not finished.
-        return pace <= min(worthwhile, 0.5 * (first - best) / seen)
+        return not recovering and pace <= min(worthwhile, 0.5 * (first - best) / seen)
+
+    def _level(self, ago: int) -> float:
+        """The median of five results, the last of them `ago` results back."""
+        stop = max(len(self._losses) - ago, 1)
+        return median(np.array(self._losses[max(stop - 5, 0) : stop]))

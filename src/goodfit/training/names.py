@@ -91,7 +91,7 @@ def metric(name: str) -> Metric:
         split = "validation"
     rest = [word for word in parts if word not in SPLITS]
     quantity = tuple(dict.fromkeys(word for word in rest if word not in FILLER))
-    counts = not parts or "_".join(rest) in CLOCKS
+    counts = not parts or rest == ["total"] or "_".join(rest) in CLOCKS
     return Metric(name, split, quantity, "bookkeeping" if counts else _kind(set(quantity)))
 
 

@@ -186,8 +186,9 @@ def curves_chart(
 ) -> Chart:
     lines = [Line(*thin(track.steps, track.values), label, role) for track, label, role in curves]
     values = np.concatenate([np.asarray(line.y) for line in lines])
+    held = np.asarray(lines[-1].y)
     # A steep start or a blow-up would flatten the part that matters.
-    steep = len(values) > 0 and values.min() > 0 and values.max() > 20 * values.min()
+    steep = len(held) > 0 and values.min() > 0 and values.max() > 20 * held.min()
     steep &= not curves[-1][0].higher_is_better
     name = curves[-1][0].curve.name
     return Chart(title, unit, name, [*lines, *marks], log_y=bool(steep), in_terminal=True)

@@ -6,6 +6,7 @@ from lightgbm import EarlyStopException
 
 from goodfit.core.errors import InputError
 from goodfit.training.callbacks.base import Stopper, last_held_out
+from goodfit.training.choice import Mode
 
 
 class StopAtBest(Stopper):
@@ -14,7 +15,11 @@ class StopAtBest(Stopper):
     Iterations count from 1, as in its log and its `best_iteration`.
     """
 
-    order = 30  # after the callbacks that print and record the iteration
+    def __init__(
+        self, monitor: str | None = None, *, mode: Mode | None = None, effort: float = 1.0
+    ) -> None:
+        super().__init__(monitor, mode=mode, effort=effort)
+        self.order = 30  # after the callbacks that print and record; read from the instance
 
     def __call__(self, env: Any) -> None:
         if env.iteration == env.begin_iteration:
