@@ -81,7 +81,7 @@ def test_a_leak_leads_the_report_and_blocks_saving(check, houses):
     leaky = houses.assign(**{"sale tax": houses["price"] * 0.02})
     ended = check("--model", "ridge", "--fail-on", "target_leak", table=leaky)
     assert ended.status == 1
-    assert ended.out.index("target_leak") < ended.out.index("training rows")
+    assert ended.out.lower().index("target_leak") < ended.out.index("training rows")
     refused = check("--model", "ridge", "--save", "m.skops", table=leaky)
     assert refused.status == 2
     assert "--drop 'sale tax'" in refused.said
@@ -145,7 +145,11 @@ def test_rows_without_a_target_are_named_as_the_file_numbers_them(check, houses)
         ({}, ["--metric", "auc"], "another model or metric"),
         ({}, ["--group", "price"], "is the target"),
         ({}, ["--drop", "price"], "another option needs"),
-        ({}, ["--drop", "area", "--drop", "town", "--drop", "built"], "No column is left"),
+        (
+            {},
+            [f"--drop={name}" for name in ("house_id", "area", "town", "built")],
+            "No column is left",
+        ),
         ({}, ["--fail-on", "overfitt"], "Did you mean 'overfit'"),
         ({}, ["--report", "absent/out.html"], "Cannot write"),
         ({}, ["--save", "houses.csv"], ".skops"),

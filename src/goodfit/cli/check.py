@@ -1,8 +1,10 @@
 """The `goodfit check` command."""
 
+import os
+import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -127,7 +129,7 @@ def check(
             drop=drop or (),
         ),
     )
-    with _cluster(dask), progress_bar() as progress:
+    with _chatter_to_stderr(), _cluster(dask), progress_bar() as progress:
         request = Request(
             as_seed(seed),
             scoring_for(metric),
@@ -141,6 +143,19 @@ def check(
         deliver(result, as_json, report=None)
         raise typer.Exit(INTERRUPTED)
     deliver(result, as_json, report, failed=any(map(result.diagnosis.has, wanted)))
+
+
+@contextmanager
+def _chatter_to_stderr() -> Iterator[None]:
+    """Keep standard output for the report, whatever a model or its workers print."""
+    report_stream = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(report_stream, 1)
+        os.close(report_stream)
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 """What the commands share: their output options and how they end."""
 
-from collections.abc import Collection, Iterable, Sequence
+import os
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,9 +47,21 @@ def deliver(result: "Result", as_json: bool, report: Path | None, failed: bool =
 
     if report:
         result.save(report)
-    if as_json:
-        print(result.to_json())
-    else:
-        print_page(result.page(pictures=False))
+    page = None if as_json else result.page(pictures=False)
+    with until_the_pipe_closes():
+        if page:
+            print_page(page)
+        else:
+            print(result.to_json())
     if failed:
         raise typer.Exit(1)
+
+
+@contextmanager
+def until_the_pipe_closes() -> Iterator[None]:
+    """A reader such as `head` may leave early. That is no failure, which status 1 would claim."""
+    try:
+        yield
+        sys.stdout.flush()
+    except (BrokenPipeError, SystemExit):  # Rich turns the first into the second
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would flush again at exit

@@ -37,6 +37,21 @@ class Splits(tuple[Split, ...]):
         return [range(*ends) for ends in zip(starts, [*starts[1:], len(self)], strict=True)]
 
 
+class AllButOne(Sequence[Split]):
+    """Leave-one-out splits, made on demand: together they would hold rows² positions."""
+
+    def __init__(self, rows: int) -> None:
+        self.rows = np.arange(rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[row] for row in self.rows[place]]
+        return Split(np.delete(self.rows, place), self.rows[[place]])
+
+
 def draw_splits(data: Data, cv: Any, seed: int, repeats: int = 1) -> Splits:
     """Splits for a number of folds, a validation share, a splitter or a list of index pairs."""
     rng = np.random.default_rng(seed)

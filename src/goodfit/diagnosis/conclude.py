@@ -19,9 +19,9 @@ from goodfit.diagnosis.measures import familiar
 from goodfit.diagnosis.remedy import remedies
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.search import Search
-from goodfit.diagnosis.sizing import fading
+from goodfit.diagnosis.sizing import relief
 from goodfit.diagnosis.subject import Glimpse, Subject
-from goodfit.diagnosis.verdict import FEW_UNITS, Judge, Judgement
+from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
 from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, Lab, evenly
 from goodfit.engine.run import Grid
 from goodfit.families.registry import family_of
@@ -116,16 +116,16 @@ def _judged(run: Run) -> tuple[Judge, Judgement]:
     race = run.search.race
     judge = Judge(race)
     if run.request.adopt:
-        enough = judge.units >= FEW_UNITS
+        enough = judge.cases >= FEW_CASES
         leader = judge.leader()
         if enough:
             return judge, Judgement(Verdict.GOOD, None, leader, leader)
-        needed = 2 * FEW_UNITS * len(race.lab.data) // judge.units
+        needed = 2 * FEW_CASES * len(race.lab.data) // judge.cases
         return judge, Judgement(Verdict.INCONCLUSIVE, None, leader, leader, Verdict.GOOD, needed)
     judgement = judge.judge()
     sampled = run.case.population > len(race.lab.data)
     if sampled and judgement.cause and judgement.verdict is Verdict.OVERFIT:
-        judge = Judge(race, fading(race, judgement.cause, run.case.population))
+        judge = Judge(race, relief(race, judgement.cause, run.case.population))
         judgement = judge.judge()
     if judgement.verdict is Verdict.GOOD and findings.skipped(race):
         judgement = replace(judgement, verdict=Verdict.INCONCLUSIVE, leaning=Verdict.GOOD)
@@ -166,7 +166,7 @@ def _sampled(run: Run, judge: Judge) -> Finding:
     seconds = None
     if family_of(run.search.cures.final).quadratic:
         seconds = (run.fit_seconds + judge.race.seconds_to_apply) * (population / used) ** 2
-    return findings.sampled(used, population, judge.fading, seconds)
+    return findings.sampled(used, population, judge.relief, seconds)
 
 
 def _method(search: Search) -> str:

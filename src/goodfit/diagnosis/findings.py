@@ -13,7 +13,7 @@ from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.candidate import Kind
 from goodfit.diagnosis.cures import Cures
 from goodfit.diagnosis.race import Race
-from goodfit.diagnosis.verdict import FEW_UNITS, Judge, Judgement
+from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
 from goodfit.engine.rivals import is_numeric
 from goodfit.show.words import count, listing, number
 
@@ -55,7 +55,7 @@ def of_verdict(judge: Judge, judgement: Judgement, optimism: float) -> Iterator[
 
 def no_signal(judge: Judge, optimism: float) -> Finding | None:
     constant = next((each for each in judge.finishers if each.kind is Kind.CONSTANT), None)
-    if constant is None or judge.units < FEW_UNITS or judge.race.out_of_time:
+    if constant is None or judge.cases < FEW_CASES or judge.race.out_of_time:
         return None
     evidence = judge.evidence
     best = int(np.argmin(evidence.means))
@@ -143,22 +143,22 @@ def skipped(race: Race) -> list[str]:
     return [line.rpartition("__")[2] for line in lines]
 
 
-def sampled(used: int, population: int, fading: float, fit_seconds: float | None) -> Finding:
+def sampled(used: int, population: int, relief: float, fit_seconds: float | None) -> Finding:
     message = (
         f"The diagnosis trained on a random sample of {used:,} of the {population:,} rows, "
         "and its errors are those of a model trained on that many."
     )
-    if fading < 0.99:
+    if relief < 0.99:
         message += (
-            f" More rows cure overfitting, so the verdict counts only {fading:.0%} of what a "
-            "simpler model gained."
+            f" All the rows should remove {1 - relief:.0%} of the error by curing overfitting, so "
+            "the verdict gives no remedy credit for that part."
         )
     if fit_seconds is not None:
         message += (
             " This kind of model costs about the square of its rows: expect "
             f"{number(fit_seconds, 1)} s to fit and apply it to all of them."
         )
-    return Finding("sampled", message, figures={"rows": used, "of": population, "fading": fading})
+    return Finding("sampled", message, figures={"rows": used, "of": population, "relief": relief})
 
 
 def missing_target(rows: Any) -> Finding:

@@ -57,13 +57,13 @@ def _within_budget(model: Any, data: Data, request: Request, most: int) -> int:
     return most
 
 
-def fading(race: Race, simpler: Candidate, population: int) -> float:
-    """The share of a simpler setting's gain that would be left on `population` rows.
+def relief(race: Race, simpler: Candidate, population: int) -> float:
+    """The factor by which `population` rows would lower the error by curing its overfitting.
 
-    The gain is measured again on a quarter of the training rows, and taken to go on shrinking
-    as the same power of the rows.
+    The simpler candidate's gain is measured again on a quarter of the training rows, and taken
+    to go on shrinking as the same power of the rows.
     """
-    lab, rng = race.lab, race.lab.rng("fading")
+    lab, rng = race.lab, race.lab.rng("relief")
     splits = race.splits[: min(len(simpler.losses), 3)]
     fewer = [
         Split(train[subsample(lab.data.subset(train), len(train) // 4, rng)], test)
@@ -77,4 +77,5 @@ def fading(race: Race, simpler: Candidate, population: int) -> float:
         losses = [outputs["loss"] for outputs in sweep.outputs]
         then = -np.log(lab.held_out(losses, fewer).ratios(0)[1].value)
         power = float(np.clip(np.log(max(then, now) / now) / np.log(4), 0, 1))
-    return float((len(lab.data) / population) ** power)
+    lasting = (len(lab.data) / population) ** power
+    return min(race.standings()[simpler].value, 1) ** (1 - lasting)

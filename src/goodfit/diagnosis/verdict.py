@@ -10,14 +10,15 @@ from goodfit.diagnosis.candidate import Candidate, Kind
 from goodfit.diagnosis.race import Race
 from goodfit.stats.held_out import Ratio
 
-# The share of the error that a change must remove to count. An added step is chosen from many
-# and makes the model another, so it must remove more than a new setting does.
+# The share of the error that a change must remove to count. An added step makes the model
+# another, so it must remove more than a new setting does.
 MARGINS = {Kind.SETTING: 0.055, Kind.CURE: 0.12}
-SURE = 0.5  # standard errors by which a gain must also exceed zero
+LUCK = 0.2  # standard errors taken off a gain, because it is the best of many
+SURE = 0.5  # standard errors by which a gain must exceed zero
 BELOW_TRAINING = 0.87  # a held-out error this far below the training error shows bias
-BETTER_MODEL = 0.05
+BETTER_MODEL = 0.05  # what another kind of model must gain to replace one that fits well
 TIE = 0.005
-FEW_UNITS = 30  # below this many rows or groups, finding nothing shows nothing
+FEW_CASES = 30  # below this many rows or groups, finding nothing shows nothing
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,46 @@ class Judgement:
 
 
 class Judge:
-    """`fading` is the share of a simpler setting's gain that lasts at the full number of rows."""
+    """Where the race ran on a sample, `relief` is the factor by which all the rows would lower
+    the model's error by curing its overfitting. No remedy gets credit for that part.
+    """
 
-    def __init__(self, race: Race, fading: float = 1.0) -> None:
+    def __init__(self, race: Race, relief: float = 1.0) -> None:
         self.race = race
         self.own = race.own
-        self.standings = race.standings()
+        self.relief = relief
+        self.standings = {
+            each: ratio._replace(value=min(ratio.value / relief, max(ratio.value, 1)))
+            for each, ratio in race.standings().items()
+        }
         self.finishers = race.level
         self.evidence = race.evidence(self.finishers)
-        self.fading = fading
-        self.units = race.lab.cases
-        self.train_share = min(self.own.train_loss / (self.evidence.means[0] or 1), 1) ** (
-            self.evidence.scale.power
-        )
+        self.cases = race.lab.cases
+        share = np.clip(self.own.train_loss / (self.evidence.means[0] or 1), 0, 1)
+        self.train_share = float(share**self.evidence.scale.power)
+
+    def judge(self) -> Judgement:
+        signs = self.signs()
+        cause, verdict = signs[0] if signs else (None, Verdict.GOOD)
+        fix = self._best(each for each in self.finishers if each.kind.own_kind)
+        if not self._beats(fix, self.own, 0.01 if signs else 0.02):
+            fix = self.own
+        kept, leader = fix if signs else self.own, self.leader()
+        winner = leader if self._beats(leader, kept, 0.01 if signs else BETTER_MODEL) else kept
+        judgement = Judgement(verdict, cause, fix, winner)
+        clear = self.signs(1.0) if self.cases < FEW_CASES else signs
+        return judgement if clear else self._doubt(judgement)
+
+    def signs(self, z: float = 0.0) -> list[tuple[Candidate, Verdict]]:
+        """The changes that gain clearly even if each is `z` errors worse, the largest first."""
+        found, finishers = [], set(self.finishers)
+        for candidate, ratio in sorted(self.standings.items(), key=lambda item: item[1].value):
+            margin = MARGINS.get(candidate.kind, 1)
+            if candidate in finishers and ratio.bound(z) < BELOW_TRAINING * self.train_share:
+                found.append((candidate, Verdict.UNDERFIT))
+            elif ratio.bound(z + LUCK) < 1 - margin and ratio.bound(z + SURE) < 1:
+                found.append((candidate, self._shows(candidate)))
+        return found
 
     def is_simpler(self, candidate: Candidate) -> bool:
         """Where its parameters do not say, the model that fits its training rows worse is."""
@@ -51,88 +79,53 @@ class Judge:
             return candidate.simpler
         return not candidate.train_loss < 0.98 * self.own.train_loss
 
-    def ratio(self, candidate: Candidate) -> Ratio:
-        ratio = self.standings[candidate]
-        fades = candidate.kind in MARGINS and self.is_simpler(candidate) and ratio.value < 1
-        return Ratio(ratio.value**self.fading, ratio.spread * self.fading) if fades else ratio
-
-    def signs(self, z: float = 0.0) -> list[tuple[Candidate, Verdict]]:
-        """The changes that gain clearly, the largest gain first, if each is `z` errors worse."""
-        found = []
-        for candidate in self.standings:
-            ratio = self.ratio(candidate)
-            value = ratio.bound(z)
-            if candidate in self.finishers and value < BELOW_TRAINING * self.train_share:
-                found.append((candidate, Verdict.UNDERFIT))
-            elif value < 1 - MARGINS.get(candidate.kind, 1) and ratio.bound(z + SURE) < 1:
-                simpler = self.is_simpler(candidate)
-                found.append((candidate, Verdict.OVERFIT if simpler else Verdict.UNDERFIT))
-        return sorted(found, key=lambda sign: self.ratio(sign[0]).value)
-
     def is_close_call(self) -> bool:
         """Whether more splits might change the verdict, or which model wins."""
         verdicts = {next((verdict for _, verdict in self.signs(z)), None) for z in (-1, 0, 1)}
         best = self._best(self.finishers)
-        others = [each for each in self.finishers if each.line != best.line and not each.members]
-        behind = self.evidence.ratios(self.finishers.index(best))
-        rival = [behind[self.finishers.index(each)] for each in others]
-        return len(verdicts) > 1 or any(ratio.bound(-1) < 0.96 for ratio in rival)
-
-    def judge(self) -> Judgement:
-        signs = self.signs()
-        cause, verdict = signs[0] if signs else (None, Verdict.GOOD)
-        fix = self._best(each for each in self.finishers if each.kind.own_kind)
-        if not self.beats(fix, self.own, 0.01 if signs else 0.02):
-            fix = self.own
-        kept = fix if signs else self.own
-        leader = self.leader()
-        winner = leader if self.beats(leader, kept, 0.01 if signs else BETTER_MODEL) else kept
-        judgement = Judgement(verdict, cause, fix, winner)
-        clear = self.signs(1.0) if self.units < FEW_UNITS else signs
-        return judgement if clear else self._doubt(judgement)
+        behind = zip(self.finishers, self._against(best), strict=True)
+        others = (ratio for each, ratio in behind if each.line != best.line and not each.members)
+        return len(verdicts) > 1 or any(ratio.bound(-1) < 0.96 for ratio in others)
 
     def leader(self) -> Candidate:
         """The lowest error of all. An average is more to keep, so it must earn its place."""
         best = self._best(self.finishers)
         single = self._best(each for each in self.finishers if not each.members)
-        return (
-            best
-            if self.standings[best].value < (1 - TIE) * self.standings[single].value
-            else single
-        )
+        return best if self._value(best) < (1 - TIE) * self._value(single) else single
 
-    def beats(self, challenger: Candidate, holder: Candidate, margin: float) -> bool:
-        ratio = self.evidence.ratios(self.finishers.index(holder))[self.finishers.index(challenger)]
+    def _beats(self, challenger: Candidate, holder: Candidate, margin: float) -> bool:
+        spread = self._against(holder)[self.finishers.index(challenger)].spread
+        ratio = Ratio(self._value(challenger) / self._value(holder), spread)
         return ratio.value < 1 - margin and ratio.bound(SURE) < 1
 
     def _best(self, candidates: Iterable[Candidate]) -> Candidate:
         """Among settings that tie, the simplest; they were entered simplest first."""
         pool = list(candidates)
-        best = min(pool, key=lambda each: self.ratio(each).value)
-        limit = self.ratio(best).value * (1 + TIE * (not best.members))
-        return next(c for c in pool if c.line == best.line and self.ratio(c).value <= limit)
+        best = min(pool, key=self._value)
+        limit = self._value(best) * (1 + TIE)
+        return next(each for each in pool if each.line == best.line and self._value(each) <= limit)
 
     def _doubt(self, judgement: Judgement) -> Judgement:
         """Nothing gains clearly. That is good news only if a gain could have been seen."""
-        rows = len(self.race.lab.data)
-        changes = [each for each in self.standings if each.kind is Kind.SETTING]
-        best = min(changes, key=lambda each: self.ratio(each).value, default=None)
-        ratio = self.ratio(best) if best else Ratio(1.0, 0.0)
-        large_but_unsure = ratio.value < 1 - 2 * MARGINS[Kind.SETTING]
-        if self.units >= FEW_UNITS and not large_but_unsure:
+        settings = (each for each in self.standings if each.kind is Kind.SETTING)
+        best = min(settings, key=self._value, default=self.own)
+        ratio, margin = self.standings[best], MARGINS[Kind.SETTING]
+        if self.cases >= FEW_CASES and ratio.value > 1 - 2 * margin:
             return judgement
-        leaning = judgement.verdict
-        if judgement.cause is None and best and ratio.value < 0.98:
-            leaning = Verdict.OVERFIT if self.is_simpler(best) else Verdict.UNDERFIT
+        cause, leaning = judgement.cause, judgement.verdict
+        if cause is None and ratio.value < 0.98:
+            cause, leaning = best, self._shows(best)
         # A standard error falls with the root of the rows, until the gain is two of them.
-        factor = (2 * ratio.spread / max(-np.log(ratio.value), MARGINS[Kind.SETTING])) ** 2
-        needed = rows * np.clip(factor, max(2, 2 * FEW_UNITS / self.units), 100)
-        cause = judgement.cause or (best if leaning is not Verdict.GOOD else None)
-        return Judgement(
-            Verdict.INCONCLUSIVE,
-            cause,
-            judgement.fix,
-            self.own,
-            leaning,
-            int(float(f"{needed:.1g}")),
-        )
+        factor = (2 * ratio.spread / max(-np.log(ratio.value), margin)) ** 2
+        rows = len(self.race.lab.data) * np.clip(factor, max(2, 2 * FEW_CASES / self.cases), 100)
+        needed = int(float(f"{rows:.1g}"))
+        return Judgement(Verdict.INCONCLUSIVE, cause, judgement.fix, self.own, leaning, needed)
+
+    def _shows(self, candidate: Candidate) -> Verdict:
+        return Verdict.OVERFIT if self.is_simpler(candidate) else Verdict.UNDERFIT
+
+    def _against(self, reference: Candidate) -> list[Ratio]:
+        return self.evidence.ratios(self.finishers.index(reference))
+
+    def _value(self, candidate: Candidate) -> float:
+        return self.standings[candidate].value

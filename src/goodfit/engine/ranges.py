@@ -64,7 +64,8 @@ def inputs_by_step(model: Any, rows: Rows) -> list[Rows]:
             fitted = configured(step, dict.fromkeys(unseeded(step), 0))
             latest = inputs[-1]
             if hasattr(fitted, "transform"):  # a resampler acts only while it is fitted
-                latest = rows.through(fitted.fit(latest.fresh_X(), rows.y).transform(latest.X))
+                fitted.fit(latest.fresh_X(), rows.y)
+                latest = rows.through(fitted.transform(latest.fresh_X()))
             inputs.append(latest)
     return inputs
 

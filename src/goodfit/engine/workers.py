@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from pickle import PicklingError
-from typing import Self
+from typing import Any, Self
 
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from goodfit.core.data import Data
@@ -15,7 +16,7 @@ from goodfit.core.errors import InputError
 from goodfit.engine.task import Outcome, Task
 from goodfit.families.base import is_count
 
-START_UP_SECONDS = 2.0  # about what new workers spend on imports
+START_UP_SECONDS = 3.0  # about what new workers spend on imports
 LARGE_TABLE = 500_000  # cells, from which workers always pay
 
 
@@ -33,8 +34,13 @@ class Workers:
         self.n_jobs = n_jobs
         self.count: int = effective_n_jobs(n_jobs)
         self.eager = eager or len(data) * len(data.columns) > LARGE_TABLE
+        self.travels = True
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
+        self._sent: dict[Any, Any] = {}  # for each Dask client, its copy of the table
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_stack": ExitStack(), "_parallel": None, "_sent": {}}
 
     def __enter__(self) -> Self:
         return self
@@ -46,18 +52,21 @@ class Workers:
     def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
         """Each task's outcomes, in no set order."""
         waiting = dict(enumerate(tasks))
+        cluster = getattr(get_active_backend()[0], "client", None) if self.n_jobs != 1 else None
+        if cluster and cluster not in self._sent:
+            self._sent[cluster] = cluster.scatter([self.data], broadcast=True, hash=False)[0]
         while waiting:
             worthwhile = self.eager or Workers._seconds_alone > START_UP_SECONDS
-            if self.count > 1 and len(waiting) > 1 and worthwhile:
-                yield from self._share_out(waiting)
+            if (cluster and self.travels) or (self.count > 1 and len(waiting) > 1 and worthwhile):
+                yield from self._share_out(waiting, self._sent.get(cluster, self.data))
                 continue
             started = time.perf_counter()
             outcomes = waiting.pop(next(iter(waiting))).run(self.data)
             Workers._seconds_alone += time.perf_counter() - started
             yield outcomes
 
-    def _share_out(self, waiting: dict[int, Task]) -> Iterator[list[Outcome]]:
-        calls = [delayed(_numbered)(number, task, self.data) for number, task in waiting.items()]
+    def _share_out(self, waiting: dict[int, Task], data: Any) -> Iterator[list[Outcome]]:
+        calls = [delayed(_numbered)(number, task, data) for number, task in waiting.items()]
         try:
             for number, outcomes in self._pool()(calls):
                 del waiting[number]
@@ -68,11 +77,12 @@ class Workers:
                     "A worker died while fitting: the model crashed, or memory ran out. "
                     "Try n_jobs=1, or fewer rows."
                 ) from error
-            self.count = 1  # the model cannot travel to another process, so it stays here
+            self.count, self.travels = 1, False  # the model cannot be sent, so it stays here
 
     def _pool(self) -> Parallel:
         if self._parallel is None:
-            pool = Parallel(self.n_jobs, return_as="generator_unordered")
+            streams = get_active_backend()[0].supports_return_generator
+            pool = Parallel(self.n_jobs, return_as="generator_unordered" if streams else "list")
             self._parallel = self._stack.enter_context(pool)
         return self._parallel
 

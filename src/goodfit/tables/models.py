@@ -5,7 +5,6 @@ import math
 import runpy
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -157,11 +156,10 @@ def _from_source(path: Path, name: str) -> Any:
         raise InputError(f"There is no file {path}. Name the model as FILE.py:NAME.")
     sys.path.insert(0, str(path.resolve().parent))  # as when Python runs it, for its own imports
     try:
-        with redirect_stdout(sys.stderr):
-            names = runpy.run_path(str(path), run_name=path.stem)
-            found = names.get(name or "model")
-            made = isinstance(found, type) or (callable(found) and not hasattr(found, "fit"))
-            model = found() if found is not None and made else found
+        names = runpy.run_path(str(path))
+        found = names.get(name or "model")
+        made = isinstance(found, type) or (callable(found) and not hasattr(found, "fit"))
+        model = found() if found is not None and made else found
     except (Exception, SystemExit) as error:
         raise InputError(f"Running {path} failed: {type(error).__name__}: {error}") from error
     if model is None:
