@@ -4,7 +4,7 @@
     python benchmarks/paths.py --suite tied --table data.csv --target price
 
 `table` has the shapes that the targets are set for, `small` has 300 rows, `large` ten times the
-rows, and `tied` real tables with many equal values. Specialists that are not installed are left out.
+rows, and `tied` real tables with many equal values. A specialist that is absent is left out.
 """
 
 import argparse

@@ -136,7 +136,8 @@ CLASSIFICATION: dict[str, Metric] = {
     "neg_log_loss": partial(of_probabilities, losses.log_loss),
     "neg_brier_score": brier,
     "roc_auc": auc,
-} | {
+}
+CLASSIFICATION |= {
     f"{name}_{average}".removesuffix("_binary"): partial(from_counts, name, average)
     for name in _FROM_COUNTS
     for average in ("binary", "micro", "macro", "weighted")

@@ -86,7 +86,8 @@ def _cheapest(
     """The plan with the fewest fits, among those of every path that applies."""
     estimators = [step for _, step in steps]
     plans = []
-    for path in all_paths():
+    named = {name.rpartition("__")[2] for _, setting in numbered for name in setting}
+    for path in sorted(all_paths(), key=lambda path: named.isdisjoint(path.varies)):
         if covered := path.covers(estimators):
             plans.append(list(_along(path, covered, steps, numbered, rules)))
             if len(plans[-1]) == 1 and plans[-1][0].path:

@@ -105,7 +105,8 @@ def minimise(problem: Problem, penalty: float, l1_ratio: float, tol: float, star
 
 def _within_signs(point: Array, goal: Array, signs: Array, factor: Array) -> Array:
     """Walk towards `goal`. A weight that reaches zero is held there, which moves the goal."""
-    held, directions = [], np.empty((len(point), len(point)))
+    held: list[int] = []
+    directions = np.empty((len(point), len(point)))
     while len(wrong := (goal * signs < 0).nonzero()[0]):
         shares = point[wrong] / (point[wrong] - goal[wrong])
         first = wrong[shares.argmin()]

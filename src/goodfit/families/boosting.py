@@ -1,7 +1,7 @@
 """scikit-learn's boosted models: fewer rounds are a stage of the longest fit."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.ensemble import (
@@ -24,7 +24,7 @@ ADAPTIVE = (AdaBoostRegressor, AdaBoostClassifier)
 
 
 class StagedPath(StagesPath):
-    types: tuple[type, ...] = (*CLASSIC, AdaBoostClassifier)  # type: ignore[misc]
+    types: ClassVar[tuple[type, ...]] = (*CLASSIC, AdaBoostClassifier)
     varies = ("n_estimators",)
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -29,7 +29,7 @@ def _probabilities(margins: Array) -> Array:
 class _RoundsPath(StagesPath):
     """Margins are added up from one stage to the next, so that each tree is asked once."""
 
-    varies: tuple[str, ...] = ("n_estimators",)  # type: ignore[misc]
+    varies: ClassVar[tuple[str, ...]] = ("n_estimators",)
     default = 100
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Random forests and extra trees: a smaller forest is a prefix, and a shallower one a cut."""
 
-from typing import Any
+from functools import lru_cache
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.ensemble import (
@@ -9,6 +10,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.utils import check_array
 
 from goodfit.core.data import Array, Rows
 from goodfit.core.pipelines import Setting, fit_fresh
@@ -17,11 +19,12 @@ from goodfit.families.base import Axis, Blocks, Family, Path, Predictor, is_coun
 from goodfit.families.grown import Grown
 
 FORESTS = (RandomForestRegressor, RandomForestClassifier, ExtraTreesRegressor, ExtraTreesClassifier)
+MOST_LEAVES = 30_000_000  # of rows in trees, remembered from one depth to the next
 
 
 class SizePath(Path):
     types = FORESTS
-    varies: tuple[str, ...] = ("n_estimators",)  # type: ignore[misc]
+    varies: ClassVar[tuple[str, ...]] = ("n_estimators",)
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
@@ -38,7 +41,12 @@ class SizePath(Path):
         grown = Grown(forest.estimators_, train)
 
         def predict(rows: Rows) -> Blocks:
-            leaves = forest.apply(rows.X).T + grown.roots[:, None]
+            X = check_array(rows.X, "csr", dtype=np.float32, ensure_all_finite="allow-nan")
+
+            @lru_cache(MOST_LEAVES // len(rows))
+            def leaves(member: int) -> Array:
+                return forest.estimators_[member].apply(X, check_input=False) + grown.roots[member]
+
             values = grown.values.copy()
             for depth in np.unique(depths)[::-1]:
                 if depth < depths.max():
@@ -46,8 +54,8 @@ class SizePath(Path):
                 positions = np.flatnonzero(depths == depth)
                 total, taken = np.zeros((len(rows), values.shape[1])), 0
                 for size in np.unique(sizes[positions]):
-                    for nodes in leaves[taken:size]:
-                        total += values.take(nodes, axis=0)
+                    for member in range(taken, size):
+                        total += values.take(leaves(member), axis=0)
                     taken, same = size, positions[sizes[positions] == size]
                     yield same, grown.block((total / size)[None].repeat(len(same), axis=0))
 

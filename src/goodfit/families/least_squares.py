@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import comb
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import lapack
@@ -22,8 +22,8 @@ from goodfit.families.triangles import Triangle, TrianglePath, condition
 class LeastSquaresPath(TrianglePath):
     """It has no axis, but splits share their rows: learning curves and leave-one-out gain."""
 
-    types: tuple[type, ...] = (LinearRegression,)  # type: ignore[misc]
-    varies: tuple[str, ...] = ()  # type: ignore[misc]
+    types: ClassVar[tuple[type, ...]] = (LinearRegression,)
+    varies: ClassVar[tuple[str, ...]] = ()
     include_bias = False
 
     @classmethod
@@ -72,7 +72,7 @@ class LeastSquaresPath(TrianglePath):
 
 
 class DegreePath(LeastSquaresPath):
-    varies: tuple[str, ...] = ("degree",)
+    varies: ClassVar[tuple[str, ...]] = ("degree",)
 
     @classmethod
     def covers(cls, steps: Sequence[Any]) -> int:

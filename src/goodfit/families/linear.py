@@ -118,7 +118,10 @@ class SquaredErrorPath(Path):
         inputs = train.data.matrix if train.transformed is None else train.matrix
         if self.scaled and sparse.issparse(inputs):
             raise Declined("a sparse matrix cannot be centred")
-        if min(inputs.shape[1], len(train)) > WIDEST_GRAM:
+        size, fits = min(inputs.shape[1], len(train)), len(self.settings)
+        if sparse.issparse(inputs) and min(fits, 12) * size**3 > fits * 5e3 * (inputs.nnz + 1e5):
+            raise Declined("the matrix is so sparse that the estimator's own solver is quicker")
+        if size > WIDEST_GRAM:
             raise Declined(f"both rows and columns exceed {WIDEST_GRAM:,}")
         return bool(inputs.shape[1] > len(train))
 

@@ -48,7 +48,10 @@ class LogisticPath(Path):
         if len(seen) < 2 or (len(seen) > 2 and model.solver == "liblinear"):
             raise Declined("the solver cannot fit this many classes")
         too_sparse = sparse.issparse(train.matrix) and rows * width > 20 * train.matrix.nnz + 1e6
-        if min(rows, width) > WIDEST_GRAM or too_sparse:
+        # Finding the principal axes must cost less than the fits that it saves.
+        size = min(rows, width)
+        too_few_fits = size * (1 + 10 * size / max(rows, width)) > 1500 * len(self.settings)
+        if size > WIDEST_GRAM or too_sparse or (too_few_fits and not model.l1_ratio):
             raise Declined("the table is too large to decompose")
         X, weights = dense(train.matrix), self._weights(train)
         truth = (train.target == seen[1 if len(seen) == 2 else 0 :, None]).astype(float)

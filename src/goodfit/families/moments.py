@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from goodfit.core.data import Array, Rows, dense
+from goodfit.core.data import Array, Inputs, Rows
 from goodfit.families.base import in_blocks
 
 
@@ -72,10 +73,35 @@ def moments_of(rows: Rows, targets: Array, weights: Array | None, diagonal: bool
         else (rows.matrix, np.arange(len(rows)))
     )
     width = source.shape[1]
+    is_sparse = sparse.issparse(source)
+    # Slices that fit in the cache are quickest, but each must pay for merging its cross-products.
+    values_each = source.nnz * 10 // source.shape[0] if is_sparse else min(width * 8, 2000)
     total: list[Moments] = []
-    for part in in_blocks(np.arange(len(rows)), min(width, 1000) * 8):
-        table = np.empty((len(part), width + targets.shape[1]))
-        table[:, :width], table[:, width:] = dense(source[index[part]]), targets[part]
-        total.append(Moments.of(table, None if weights is None else weights[part], diagonal))
+    for part in in_blocks(np.arange(len(rows)), values_each):
+        own_weights = None if weights is None else weights[part]
+        if is_sparse:
+            table = sparse.hstack([source[index[part]], sparse.csr_array(targets[part])], "csc")
+            total.append(_of_sparse(table, own_weights))
+        else:
+            table = np.empty((len(part), width + targets.shape[1]))
+            table[:, :width], table[:, width:] = source[index[part]], targets[part]
+            total.append(Moments.of(table, own_weights, diagonal))
         total = [Moments.merge(total)]
     return total[0]
+
+
+def _of_sparse(table: Inputs, weights: Array | None) -> Moments:
+    """Columns that are mostly zero have small means, so they can be centred after the product."""
+    weights = np.ones(table.shape[0]) if weights is None else weights
+    mass = float(weights.sum())
+    mean = weights @ table / (mass or 1)
+    weighted = sparse.diags_array(weights) @ table
+    full = np.diff(table.indptr) > table.shape[0] / 20
+    thin, centred = np.flatnonzero(~full), table[:, full].toarray() - mean[full]
+    scatter = np.empty((len(mean), len(mean)))
+    among_thin = (weighted[:, thin].T @ table[:, thin]).toarray()
+    scatter[np.ix_(thin, thin)] = among_thin - mass * np.outer(mean[thin], mean[thin])
+    across = np.empty((len(mean), centred.shape[1]))
+    across[thin], across[full] = weighted[:, thin].T @ centred, (centred.T * weights) @ centred
+    scatter[:, full], scatter[full] = across, across.T
+    return Moments(mass, mean, scatter)

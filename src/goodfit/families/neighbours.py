@@ -25,6 +25,7 @@ from goodfit.families.base import (
 )
 
 Found = tuple[Array, Array]  # distances and positions: (rows, neighbours), the nearest first
+LANES = 16  # matrix products take rows in groups that divide this, and round leftovers differently
 PLAIN_METRICS = ("minkowski", "euclidean", "manhattan", "chebyshev", "cosine", "l1", "l2")
 
 
@@ -80,8 +81,9 @@ class NeighboursPath(Path):
                 values = votes.means(ks[positions])
                 for mean, k in zip(values, ks[positions].tolist(), strict=True):
                     if originals is not None and len(tied := np.flatnonzero(unclear[k - 1])):
-                        asked, places = np.unique(originals[tied], return_inverse=True)
-                        mean[:, tied] = ask(k, take(rows.X, asked))[places].T
+                        asked = _aligned(np.unique(originals[tied]), len(rows))
+                        mean[:, asked] = ask(k, take(rows.X, asked)).T
+                        mean[:, tied] = mean[:, originals[tied]]
                 yield positions, _block(values.transpose(0, 2, 1), train)
 
         return predict
@@ -92,7 +94,9 @@ class NeighboursPath(Path):
             among, queries = among - among[0], queries - among[0]
         search = NearestNeighbors(
             n_neighbors=reach,
-            algorithm="kd_tree" if not plain and _tree_pays(among, reach) else "brute",
+            algorithm="kd_tree"
+            if not plain and _tree_pays(among, len(queries), reach)
+            else "brute",
             metric=self.model.metric,
             p=self.model.p,
         )
@@ -163,13 +167,13 @@ class _Votes:
         return means
 
 
-def _tree_pays(X: Array, reach: int) -> bool:
+def _tree_pays(X: Array, queries: int, reach: int) -> bool:
     """Matrix products win, unless a tree can skip most rows. A few queries show if it can."""
-    if X.shape[1] <= 4 or X.shape[1] > 15 or len(X) < 3000:
+    if X.shape[1] <= 4 or X.shape[1] > 15 or len(X) * queries < 10**7:
         return bool(X.shape[1] <= 4)
-    tree, queries = KDTree(X, leaf_size=30), X[:: len(X) // 30]
-    tree.query(queries, reach)
-    return bool(tree.get_n_calls() < len(queries) * len(X) / 6)
+    tree, few = KDTree(X, leaf_size=30), X[:: len(X) // 20 + 1]
+    tree.query(few, reach)
+    return bool(tree.get_n_calls() < len(few) * len(X) / 6)
 
 
 def _ties_that_matter(with_next: Array, targets: Array) -> Array:
@@ -184,11 +188,19 @@ def _ties_that_matter(with_next: Array, targets: Array) -> Array:
 
 
 def _first_copies(X: Inputs) -> Array:
-    """For each row, the position of the first row that equals it."""
-    if sparse.issparse(X):
-        return np.arange(X.shape[0])
-    _, firsts, places = np.unique(X, axis=0, return_index=True, return_inverse=True)
-    return firsts[places]
+    """For each row, an equal row that can be asked about in its place."""
+    originals, whole = np.arange(X.shape[0]), X.shape[0] // LANES * LANES
+    if whole and not sparse.issparse(X):
+        _, firsts, places = np.unique(X[:whole], axis=0, return_index=True, return_inverse=True)
+        originals[:whole] = firsts[places]
+    return originals
+
+
+def _aligned(positions: Array, rows: int) -> Array:
+    """A query that rounds, and so breaks ties, as one for all `rows` would."""
+    whole = rows // LANES * LANES
+    body = positions[positions < whole]
+    return np.append(np.resize(body, -(-len(body) // LANES) * LANES), np.arange(whole, rows))
 
 
 def _block(values: Array, train: Rows) -> Block:

@@ -56,7 +56,7 @@ def family_of(step: Any) -> Family:
         if type(step) in family.types or type_name(step) in family.types:
             return family
     for family in FAMILIES:
-        if isinstance(step, tuple(kind for kind in family.types if isinstance(kind, type))):
+        if any(kind in family.types for kind in type(step).__mro__):
             params = step.get_params()
             if family.axes and all(axis.param in params for axis in family.axes):
                 return family
@@ -69,7 +69,7 @@ def all_paths() -> list[type[Path]]:
 
 def axes_of(model: Any) -> dict[str, Axis]:
     """Every axis of a model, under the name that `set_params` takes, the most telling first."""
-    axes = {}
+    axes: dict[str, Axis] = {}
     for prefix, step in steps_of(model):
         params = step.get_params(deep=False)
         family = family_of(step)

@@ -26,7 +26,8 @@ def strengths(model: Any, rows: Rows) -> list[float]:
 def widths(model: Any, rows: Rows) -> list[float]:
     if model.kernel != "rbf" or isinstance(model.gamma, str):
         return []
-    return round_decades(*np.array([0.1, 10]) / (column_variances(rows).sum() or 1), 2)
+    spread = column_variances(rows).sum() or 1
+    return round_decades(0.1 / spread, 10 / spread, 2)
 
 
 def tubes(model: Any, rows: Rows) -> list[float]:

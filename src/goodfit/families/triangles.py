@@ -82,7 +82,8 @@ class TrianglePath(Path):
         """The number of features, with the constant."""
 
     def prepare(self, data: Data, trains: Sequence[Array]) -> None:
-        self.triangles.prepare(data, trains, self.widest(data.matrix) ** 2)
+        if 2 * (width := self.widest(data.matrix)) < len(data):  # or else merging saves nothing
+            self.triangles.prepare(data, trains, width**2)
 
     def widest(self, X: Array) -> int:
         if sparse.issparse(X):

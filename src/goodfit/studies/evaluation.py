@@ -1,12 +1,13 @@
 """Runs a drop-in's work on the engine, and treats failures as scikit-learn does."""
 
 import warnings
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from traceback import format_exc
 from typing import Any
 
+import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from goodfit.core.data import Array, Inputs, take
@@ -15,6 +16,8 @@ from goodfit.core.splits import Split
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers
 from goodfit.studies.request import Request, Work
+
+MOST_POSITIONS = 10_000_000  # of rows, in the splits that are held at once
 
 
 @dataclass
@@ -48,16 +51,25 @@ def evaluate(
     batches: Sequence[Sequence[int]] | None = None,
 ) -> Evaluation:
     refits = any(job.path is None for job in work.jobs)
+    # Very many splits, as in leave-one-out, are taken a share at a time.
+    step = len(splits) if batches else max(MOST_POSITIONS // len(work.data), 200)
+    starts = range(0, len(splits), step)
     with Workers(work.data, request.n_jobs, eager=refits) as workers:
-        sweep = run(work.jobs, splits, work.scores, workers, work.rules, batches)
-    for category, message in sweep.warnings.items():
+        sweeps = [
+            run(work.jobs, splits[start : start + step], work.scores, workers, work.rules, batches)
+            for start in starts
+        ]
+    for category, message in ChainMap(*(sweep.warnings for sweep in sweeps)).items():
         warnings.warn(message, category, stacklevel=3)
     sides = ("test", "train") if work.scores.with_training else ("test",)
     names = [f"{side}_{name}" for name in work.scores.by_name for side in sides]
     found = Evaluation(
-        {name: sweep.table(name) for name in names}, sweep.fit_seconds, sweep.score_seconds
+        {name: np.hstack([sweep.table(name) for sweep in sweeps]) for name in names},
+        np.hstack([sweep.fit_seconds for sweep in sweeps]),
+        np.hstack([sweep.score_seconds for sweep in sweeps]),
     )
-    for setting, number in sorted(sweep.errors):
+    failed = [(i, start + j) for start, s in zip(starts, sweeps, strict=True) for i, j in s.errors]
+    for setting, number in sorted(failed):
         _repeat(request, work, splits[number], (setting, number), found)
     return found
 

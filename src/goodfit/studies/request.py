@@ -14,14 +14,14 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils import get_tags, indexable
 from sklearn.utils.validation import has_fit_parameter
 
 from goodfit.core.data import Data
 from goodfit.core.pipelines import Setting, configured, fit_fresh, steps_of
 from goodfit.core.predictions import Live
-from goodfit.core.splits import Split
+from goodfit.core.splits import AllButOne, Split
 from goodfit.core.stand_in import score_with
 from goodfit.core.validate import as_inputs, as_target, as_weights, classifies, with_target
 from goodfit.engine.calm import quiet
@@ -57,7 +57,8 @@ class Request:
     weighted: bool = False  # whether scorers get the weights too
 
     def __post_init__(self) -> None:
-        self.splits: list[Split] = []
+        self.splits: Sequence[Split] = []
+        splits: Sequence[Split]
         config = get_config()
         if config["enable_metadata_routing"] or config["array_api_dispatch"]:
             return
@@ -65,9 +66,13 @@ class Request:
             self.X, self.y, groups = indexable(self.X, self.y, self.groups)
             self.cv = check_cv(self.cv, self.y, classifier=is_classifier(self.estimator))
             rows = np.arange(len(self.y))
-            splits = [Split(rows[a], rows[b]) for a, b in self.cv.split(self.X, self.y, groups)]
-            self.cv = splits
-            if any(len(split.test) == 1 for split in splits):
+            if type(self.cv) is LeaveOneOut:
+                splits, singles = AllButOne(len(rows)), len(rows) > 1
+            else:
+                pairs = self.cv.split(self.X, self.y, groups)
+                self.cv = splits = [Split(rows[train], rows[test]) for train, test in pairs]
+                singles = any(len(split.test) == 1 for split in splits)
+            if singles:
                 weights = self.params["sample_weight"] if self.weighted else None
                 self.scoring = pooled(self.scoring, self.estimator, self.y, weights)
             self.splits = splits if all(len(side) for split in splits for side in split) else []
@@ -95,11 +100,12 @@ class Request:
         )
 
     def _plan(self, settings: Sequence[Setting]) -> tuple[list[Job], Rules] | None:
-        """None unless a path applies or some settings share a pipeline's first step."""
+        """None unless there is a path, a first step to share, or a split for every row."""
         rules = Rules(exact=self.exact)
         jobs = plan(self.estimator, settings, rules)
         firsts = [job.early[0].key for job in jobs if job.early]
-        if not any(job.path for job in jobs) and len(set(firsts)) == len(firsts):
+        shared = any(job.path for job in jobs) or len(set(firsts)) < len(firsts)
+        if not (shared or isinstance(self.splits, AllButOne)):
             return None
         invalid = frozenset().union(*(job.positions for job in jobs if _is_invalid(job)))
         if invalid:

@@ -92,7 +92,7 @@ class GridSearchCV(model_selection.GridSearchCV):
             search.best_score_ = search.cv_results_["mean_test_score"][search.best_index_]
         if np.isnan(getattr(search, "best_score_", 0)):
             search._refuse_to_choose()
-        vars(self).update(vars(search), cv=self.cv, scoring=self.scoring, refit=self.refit)
+        self.__dict__.update(vars(search), cv=self.cv, scoring=self.scoring, refit=self.refit)
         return self
 
     def __sklearn_tags__(self) -> Tags:
