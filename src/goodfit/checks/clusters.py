@@ -18,7 +18,9 @@ from goodfit.core.data import Array
 
 SUBJECT_ROWS = 4  # from which a cluster is a subject, not a row with a copy or two
 MOST_DIMENSIONS = 48
-MOST_COLUMNS = 500
+MOST_COLUMNS = 300
+MOST_CELLS = 2_000_000
+MOST_KNOTS = 256
 MOST_DISTANCES = 3_000_000
 FEWEST_QUERIES = 60
 LARGE = 20_000  # rows, from which neighbours are sought in a few dimensions only
@@ -47,7 +49,8 @@ def find_clusters(table: Table, target: Array, rng: np.random.Generator) -> Clus
     measured = np.flatnonzero(_measurements(table))
     if len(measured) < 2 or len(table.cells) < 40:
         return None
-    points = _points(table, rng.permutation(measured)[:MOST_COLUMNS], rng)
+    most = np.clip(MOST_CELLS // len(table.cells), 16, MOST_COLUMNS)
+    points = _points(table, rng.permutation(measured)[:most], rng)
     pairs = _closest_pairs(points, target, rng)
     distances = pairs.distances
     # In fewer dimensions, the turns of a spiral or a band leave such a dip too.
@@ -81,21 +84,17 @@ def _measurements(table: Table) -> Array:
 
 def _points(table: Table, columns: Array, rng: np.random.Generator) -> Array:
     """Quantiles, so that no unit or tail matters. Ties are spread out, or they would cluster."""
-    rows = len(table.cells)
-    points = np.empty((rows, len(columns)), np.float32, order="F")
+    points = np.empty((len(table.cells), len(columns)), np.float32, order="F")
     for place, column in enumerate(columns):
-        values, counts = np.unique(table.sample[column], return_counts=True)
-        middles = counts.cumsum() - counts / 2
-        cells = table.cells[:, column]
-        known = ~np.isnan(values)
-        if rows > LARGE and known.all() and len(values) == len(table.rows):
-            # No ties to spread, and a few knots are much quicker to search.
-            ranks = np.interp(cells, values[::200], middles[::200])
-        else:
-            ties = np.interp(cells, values[known], counts[known] - 1)
-            ranks = np.interp(cells, values[known], middles[known])
-            ranks += ties * (rng.random(rows) - 0.5)
-        points[:, place] = np.nan_to_num(ranks / len(table.rows) - 0.5)
+        sample, cells = table.sample[column], np.ascontiguousarray(table.cells[:, column])
+        values, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+        knots = np.linspace(0, len(values) - 1, min(len(values), MOST_KNOTS)).astype(int)
+        ranks = np.interp(cells, values[knots], (counts.cumsum() - counts / 2)[knots])
+        if counts.max() > 1:
+            ranks += np.interp(cells, values[knots], counts[knots] - 1) * (
+                rng.random(len(cells)) - 0.5
+            )
+        points[:, place] = np.nan_to_num(ranks / len(sample) - 0.5)
     if len(columns) <= MOST_DIMENSIONS:
         return points
     return points @ rng.standard_normal((len(columns), MOST_DIMENSIONS), np.float32)
@@ -154,7 +153,7 @@ def _link(points: Array, radius: float, links: int, target: Array | None) -> Arr
         [np.linalg.norm(points - points[other], axis=1) <= radius for other in nearest.T]
     )
     if target is not None:
-        close &= np.column_stack([(nearest[other].T == rows).any(axis=0) for other in nearest.T])
+        close &= np.column_stack([(rows == nearest[other].T).any(axis=0) for other in nearest.T])
         close[:, 0] = True
         close &= likeness(target, rows[:, None, None], nearest[..., None]) > 0.8
     return _components(np.nonzero(close)[0], nearest[close], len(points))

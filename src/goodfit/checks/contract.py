@@ -1,7 +1,7 @@
 """What a check is given and what it hands back. A check is a function from one to the other."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ class Case:
     declared: Data  # as the user passed it
     table: Table
     target: Array  # as the screens read it: classes, or ranks
-    clusters: Clusters | None
+    clusters: Callable[[], Clusters | None]  # sought once, by the first check that asks
     test: Data | None
     row_numbers: Array
     keep: frozenset[str]

@@ -6,7 +6,7 @@ import pandas as pd
 from goodfit.checks.clusters import SUBJECT_ROWS
 from goodfit.checks.likeness import likeness, neighbours
 from goodfit.checks.table import Table, target_of
-from goodfit.core.data import Array, Data
+from goodfit.core.data import Array, Data, Inputs
 
 EDITED_BLOCKS = 8
 CHUNK_CELLS = 200_000
@@ -102,7 +102,7 @@ def _one_scale(table: Table, distinct: int) -> bool:
 
 def _block_hashes(table: Table, blocks: int) -> Array:
     """(rows, blocks): a hash of each run of columns. Their sum is the hash of the row."""
-    matrix = table.cells if table.whole is None else table.whole
+    matrix: Inputs = table.cells if table.whole is None else table.whole
     rows, width = matrix.shape
     starts = np.unique(np.linspace(0, width, blocks, endpoint=False).astype(int))
     hashes = np.zeros((rows, len(starts)), np.uint64)

@@ -15,27 +15,26 @@ from goodfit.show.words import count
 
 def duplicates(case: Case) -> Outcome | None:
     data = case.data
-    exact = copy_groups(case.table, data, case.rng())
-    near = _near_copies(case)
-    copies = exact if near is None else joined(exact, near)
+    copies, inexact = copy_groups(case.table, data, case.rng()), False
+    if (near := _near_copies(case)) is not None:
+        both = joined(copies, near)
+        # Beside exact copies, a few more links are only rows that happen to lie close.
+        if inexact := copies is None or both.max() < 0.98 * copies.max():
+            copies = both
     if copies is None:
         return None
     _, firsts, copies = np.unique(copies, return_index=True, return_inverse=True)
     original = firsts[copies]
-    if all(each is None for each in (data.groups, data.time)):
-        astray = original != np.arange(len(data))
-    else:
-        together = [each[original] == each for each in (data.groups, data.time) if each is not None]
-        astray = ~np.any(together, axis=0)
-    if not are_many(int(astray.sum()), len(data)):
-        return None
+    is_copy = original != np.arange(len(data))
+    apart = [each[original] != each for each in (data.groups, data.time) if each is not None]
+    if not are_many(int(np.all([is_copy, *apart], axis=0).sum()), len(data)):
+        return None  # the declared groups or time keep the copies together already
     groups = joined(data.groups, copies)
     if not can_split(groups, None):
         return None
     probe = Probe(case, groups)
     contrast = probe.contrast(probe.trial(data.groups), probe.trial(groups))
-    later = np.flatnonzero(original != np.arange(len(data)))
-    inexact = near is not None and (exact is None or copies.max() < 0.98 * exact.max())
+    later = np.flatnonzero(is_copy)
     numbers = case.row_numbers
     message = (
         f"{count(len(later), 'row')} of {len(data):,} {'nearly ' if inexact else ''}repeat an "
@@ -55,7 +54,7 @@ def duplicates(case: Case) -> Outcome | None:
 
 
 def _near_copies(case: Case) -> Array | None:
-    clusters, rng = case.clusters, case.rng()
+    clusters, rng = case.clusters(), case.rng()
     if clusters and clusters.are_copies and shared(case.target, clusters.groups, rng) > 0.7:
         return clusters.groups
     return edited_groups(case.table, case.data, rng)

@@ -74,7 +74,10 @@ def _screen(case: Case, place: int, originals: Array) -> Suspect | None:
     table = case.table
     name, column = table.names[place], table.cells[:, place]
     named, text = _is_named(name), table.kinds[place] == "text"
-    if names_a_time(name) or not (named or table.levels[place] >= FEWEST_SUBJECTS):
+    filled = originals.sum() * table.filled[place] / len(table.rows)
+    if names_a_time(name) or not (
+        named or table.levels[place] >= max(FEWEST_SUBJECTS, filled**0.5)
+    ):
         return None
     rows = np.flatnonzero(~np.isnan(column) & (originals | named))
     values, target = column[rows], case.target[rows]
@@ -114,7 +117,7 @@ def _parts(table: Table, first: Array, second: Array, tied: Array) -> bool:
 
 
 def _clusters(case: Case, copies: Array | None) -> list[Suspect]:
-    clusters, classes = case.clusters, case.data.classes
+    clusters, classes = case.clusters(), case.data.classes
     if clusters is None or shared(case.target, clusters.groups, case.rng()) < 0.1:
         return []
     if classes is not None and np.count_nonzero(np.bincount(clusters.groups) > 1) < 3 * len(

@@ -11,6 +11,7 @@ from goodfit.show.words import count, listing
 FEWEST_ROWS = 40
 SURE = 0.75  # the least probability of another class at which a label is doubted
 HIGHEST_FLOOR = 0.25  # a model that misses more of its surest rows cannot judge labels
+LISTED = 0.7  # of the labels that are estimated to be wrong
 OUTLYING = 6.0  # typical errors
 
 
@@ -38,28 +39,32 @@ def _mislabelled(labels: Array, proba: Array, numbers: Array) -> Finding | None:
     confidence = proba.max(axis=1)
     order = np.lexsort((np.random.default_rng(0).random(len(labels)), -confidence))
     missed = (given < confidence)[order]
-    quarter = len(labels) // 4
-    floor = missed[:quarter].mean()
+    surest, next_surest = np.array_split(
+        missed[: max(len(labels) // 2, min(len(labels) * 4 // 5, 200))], 2
+    )
+    level = surest.sum() >= max(2, 0.01 * len(surest), 0.5 * next_surest.sum())
+    floor = (surest.mean() + next_surest.mean()) / 2 if level else surest.mean()
     if floor > HIGHEST_FLOOR:
         return None
     rate = isotonic_regression(missed.astype(float))
-    sure = confidence[order] >= SURE
-    likely = order[missed & sure & (rate <= max(2 * floor, 0.02))]
-    if not len(likely):
-        return None
-    among = sure & (rate <= max(2 * floor, 0.02))
-    expected = float(np.sum(1 - confidence[order][among]))
+    on_floor = (confidence[order] >= SURE) & (rate <= max(2 * floor, 0.02))
+    likely = order[missed & on_floor]
+    expected = float(np.sum(1 - confidence[order][on_floor]))
     surprising = pdtrc(len(likely) - 1, 1.5 * expected + 0.3) < 0.01
-    level = missed[:quarter].sum() >= 5 and missed[quarter : 2 * quarter].mean() < 2 * floor
-    if not (surprising or level):
+    if not len(likely) or not (surprising or level):
         return None
-    likely = likely[np.argsort((given - confidence)[likely], kind="stable")]
-    fact = f"The model is sure of another class in {count(len(likely), 'held-out row')}"
+    fact = f"The model is sure of another class in {count(len(likely), 'held-out row')}, "
     if surprising:
-        fact += f", where its own probabilities allow about {expected:.0f}. They may be mislabelled"
+        fact += (
+            f"where its own probabilities allow about {expected:.0f}, so either it is too sure or "
+            "they are mislabelled"
+        )
     else:
-        fact += ", about as many as its own probabilities allow, so they may only be unusual"
-    return _finding(fact, numbers[likely], {"expected": expected})
+        fact += "about as many as its own probabilities allow, so they may be no more than unusual"
+    # The floor tells how many labels are wrong. The last of so many would be mostly right ones.
+    most = max(round(LISTED * floor * len(labels)), 5)
+    worst = likely[np.argsort((given - confidence)[likely], kind="stable")][:most]
+    return _finding(fact, numbers[worst], {"missed": len(likely), "expected": expected})
 
 
 def _outliers(targets: Array, said: Array, numbers: Array) -> Finding | None:
@@ -89,9 +94,9 @@ def _finding(fact: str, numbers: Array, figures: dict[str, float]) -> Finding:
     rows = tuple(numbers.tolist())
     return Finding(
         "label_noise",
-        f"{fact}: {'row' if len(rows) == 1 else 'rows'} {listing(rows, 6)}.",
+        f"{fact}. Worst first: {'row' if len(rows) == 1 else 'rows'} {listing(rows, 6)}.",
         rows=rows,
-        advice="Check them at their source, worst first. Do not drop rows for being hard: "
+        advice="Check them at their source. Do not drop rows for being hard: "
         "that flatters the error.",
-        figures={"rows": len(rows), **figures},
+        figures={"listed": len(rows), **figures},
     )

@@ -2,7 +2,7 @@
 
 import re
 
-_CODE = r"id|uuid|guid|key|nr|nbr|no|num|number|code|seqn?|index|idx|row|rownames?|serial|ref"
+_CODE = r"id|uuid|guid|key|nr|nbr|no|num|number|code|seqn?|index|idx|row|serial|ref"
 _SUBJECT = (
     r"subject|subj|patient|participant|person|individual|respondent|student|user|customer|client"
     r"|household|animal|speaker|player|device|session|account|group"
@@ -11,11 +11,15 @@ _MOMENT = r"date|datetime|timestamp"
 _PERIOD = r"time|year|yr|quarter|month|week|day|hour|period|wave|step|epoch|t|ts"
 
 
+def names_an_index(name: str) -> bool:
+    """What pandas and R call the row labels when they save a table."""
+    return name.lower().startswith(("unnamed", "rowname"))
+
+
 def names_a_code(name: str) -> bool:
-    """Such as "id", "OrderNo", "caseid" or the "Unnamed: 0" of a saved index."""
-    return _has(
-        name, rf"\b({_CODE})$|^id\b|^unnamed\b|^order$|\b(\w|case|row|record|{_SUBJECT})id$"
-    )
+    """Such as "id", "OrderNo" or "caseid"."""
+    run_together = rf"\b(\w|case|row|record|{_SUBJECT})id$"
+    return names_an_index(name) or _has(name, rf"\b({_CODE})$|^id\b|^order$|{run_together}")
 
 
 def names_a_subject(name: str) -> bool:

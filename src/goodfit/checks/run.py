@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ CHECKS: tuple[Check, ...] = (duplicates, grouped_rows, time_order, target_leak, 
 KINDS = ("id_column", *(check.__name__ for check in CHECKS), "label_noise")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Inspection:
     data: Data  # with the groups and time that should set the splits
     findings: list[Finding] = field(default_factory=list)  # the serious ones first
@@ -59,26 +60,19 @@ def inspect(
     The command reports ID columns itself, since it may leave them out, so with `command` they are
     only hidden from the other checks.
     """
-    found = Inspection(data)
     with quiet(), one_thread():
         try:
-            table = Table.of(data)
-            ids = find_ids(data, table, keep)
-            unread = _unread(model, data)
-            table = table.without({*ids, *unread})
-            target = target_of(data)
-            clusters = find_clusters(table, target, np.random.default_rng(seed))
+            whole = Table.of(data)
+            ids, unread = find_ids(data, whole, keep), _unread(model, data)
         except Exception as error:
-            found.skipped = {check.__name__: _reason(error) for check in checks}
-            return found
-        if not command and (read := [name for name in ids if name not in unread]):
-            found.findings.append(id_finding(read, left_out=False, command=False))
+            return Inspection(data, skipped={check.__name__: _reason(error) for check in checks})
+        table, target = whole.without({*ids, *unread}), target_of(data)
         case = Case(
             data=data,
             declared=data,
             table=table,
             target=target,
-            clusters=clusters,
+            clusters=cache(lambda: find_clusters(table, target, np.random.default_rng(seed))),
             test=test,
             row_numbers=np.asarray(row_numbers),
             keep=frozenset(keep),
@@ -88,18 +82,21 @@ def inspect(
             n_jobs=n_jobs,
             deadline=deadline,
         )
-        outcomes = _run(checks, case, found.skipped)
-    granted: list[Outcome] = []
-    if not fixed_splits:
-        found.data, granted = settle(data, outcomes)
-    found.findings += [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
-    found.findings.sort(key=lambda finding: not finding.serious)
-    found.identifiers = [name for each in granted for name in each.identifiers]
-    return found
+        outcomes, skipped = _run(checks, case)
+    settled, granted = settle(data, outcomes)
+    findings = [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
+    if not command and (read := [name for name in ids if name not in unread]):
+        findings.append(id_finding(read, left_out=False, command=False))
+    return Inspection(
+        data if fixed_splits else settled,
+        sorted(findings, key=lambda finding: not finding.serious),
+        [name for each in granted for name in each.identifiers],
+        skipped,
+    )
 
 
-def _run(checks: Sequence[Check], case: Case, skipped: dict[str, str]) -> list[Outcome]:
-    outcomes = []
+def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, str]]:
+    outcomes, skipped = [], {}
     for check in checks:
         try:
             if time.time() >= case.deadline:
@@ -110,7 +107,7 @@ def _run(checks: Sequence[Check], case: Case, skipped: dict[str, str]) -> list[O
                 case = replace(case, data=data, table=case.table.without(outcome.identifiers))
         except Exception as error:
             skipped[check.__name__] = _reason(error)
-    return outcomes
+    return outcomes, skipped
 
 
 def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding:

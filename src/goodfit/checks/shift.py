@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.special import chdtrc, kolmogorov
 
 from goodfit.checks.contract import Case, Outcome, Skipped
-from goodfit.checks.copies import row_hashes, copy_groups, target_hashes
+from goodfit.checks.copies import copy_groups, row_hashes, target_hashes
 from goodfit.checks.probe import MOST_COLUMNS, as_ranks, held_out, score
 from goodfit.checks.table import Table, as_frame
 from goodfit.core.data import Array, Data
@@ -117,7 +117,7 @@ def _differences(case: Case, both: Data, table: Table, is_test: Array) -> Findin
 
 
 def _compare(values: Array, side: Array, labels: bool, worth: float) -> tuple[float, float]:
-    """How far apart the two sides lie, from 0 to 1, and the chance of as much between like sides."""
+    """How far apart the sides lie, from 0 to 1, and the chance of as much between like sides."""
     codes = np.unique(values, return_inverse=True)[1]
     totals = np.bincount(codes)
     if labels:  # pool the rare ones, on which the chi-squared test is unreliable

@@ -41,8 +41,9 @@ class Table:
         return Table(whole[:, shown].toarray(), [names[each] for each in shown], kinds, whole)
 
     def without(self, names: Collection[str]) -> "Table":
+        """The other columns, if there are any."""
         kept = [place for place, name in enumerate(self.names) if name not in names]
-        if len(kept) == len(self.names):
+        if len(kept) in (0, len(self.names)):
             return self
         names = [self.names[place] for place in kept]
         return replace(self, cells=self.cells[:, kept], names=names, kinds=self.kinds[kept])

@@ -1,0 +1,96 @@
+"""IDs and leaks."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from goodfit.checks.id_column import id_columns, id_finding
+
+ROWS = 500
+
+
+@pytest.fixture
+def patients(rng):
+    X = pd.DataFrame(rng.normal(size=(ROWS, 4)), columns=list("abcd"))
+    return X, (X["a"] + X["b"] + 1.5 * rng.normal(size=ROWS) > 0.5).to_numpy(int)
+
+
+def test_ids_names_and_row_numbers(as_data, rng):
+    ids = {
+        "n": np.arange(ROWS),
+        "shuffled": rng.permutation(ROWS) + 1,
+        "AccountNo": rng.choice(10**9, ROWS, replace=False),
+        "who": [f"Smith, Mr. John {each}" for each in range(ROWS)],
+    }
+    inputs = {
+        "income": rng.choice(10**6, ROWS, replace=False),
+        "weight": np.sort(rng.random(ROWS)),
+        "day": np.arange(ROWS),
+        "when": pd.date_range("2020", periods=ROWS),
+        "patient_id": np.arange(ROWS) // 3,
+        "review": [f"it was good on visit {each}" for each in range(ROWS)],
+    }
+    frame, y = pd.DataFrame(ids | inputs), np.sort(rng.random(ROWS))
+    assert id_columns(as_data(frame, y)) == list(ids)
+    assert id_columns(as_data(pd.concat([frame, frame]), np.r_[y, y])) == list(ids)
+    assert id_columns(as_data(frame, y), keep=["n", "who"]) == ["shuffled", "AccountNo"]
+    assert id_columns(as_data(frame[["n"]], y)) == []
+
+
+def test_an_id_in_rows_sorted_by_the_target_is_no_leak(look, patients):
+    X, y = patients
+    order = np.argsort(y)
+    kinds, _ = look(X.iloc[order].assign(row=np.arange(ROWS)), y[order])
+    assert {kind: each.columns for kind, each in kinds.items()} == {"id_column": ("row",)}
+
+
+def test_advice_can_be_pasted_into_a_shell():
+    advice = id_finding(["a b; c", "-n"], left_out=True).advice
+    assert advice.endswith("--keep 'a b; c' --keep=-n")
+
+
+LEAKS = {
+    "label": lambda y, rng: np.where(y, "closed", "open"),
+    "imperfect label": lambda y, rng: y ^ (rng.random(ROWS) < 0.04),
+    "gaps": lambda y, rng: np.where(y, rng.random(ROWS), np.nan),
+    "some gaps": lambda y, rng: np.where(y & (rng.random(ROWS) < 0.6), rng.random(ROWS), np.nan),
+    "quantity": lambda y, rng: y + 0.1 * rng.normal(size=ROWS),
+}
+
+
+@pytest.mark.parametrize("leak", LEAKS)
+def test_a_leak_of_a_class(look, patients, rng, leak):
+    X, y = patients
+    kinds, _ = look(X.assign(z=LEAKS[leak](y, rng)), y, command=True)
+    finding = kinds["target_leak"]
+    assert finding.columns == ("z",)
+    assert finding.serious
+    assert finding.figures["auc_with"] > finding.figures["auc_without"] + 0.05
+    assert "--drop z" in finding.advice
+
+
+def test_leaks_of_a_quantity_are_named_together(look, patients, rng):
+    X, _ = patients
+    y = np.exp(0.3 * (X["a"] + X["b"] + rng.normal(size=ROWS))).to_numpy()
+    X = X.assign(tax=0.2 * y, fee=y * rng.normal(1, 0.03, ROWS))
+    assert set(look(X, y)[0]["target_leak"].columns) == {"tax", "fee"}
+
+
+def test_a_leak_in_a_wide_sparse_matrix(look, rng):
+    y = rng.integers(0, 2, ROWS) * rng.integers(0, 2, ROWS)
+    X = sparse.hstack([sparse.random_array((ROWS, 300), density=0.3, rng=rng), y[:, None]])
+    assert look(X, y)[0]["target_leak"].columns == ("x300",)
+
+
+def test_a_column_that_is_kept_or_that_the_model_drops_is_not_reported(look, patients):
+    X, y = patients
+    X = X.assign(z=y)
+    assert not look(X, y, keep=["z"])[0]
+    model = make_pipeline(
+        make_column_transformer(("passthrough", ["a", "b"])), LogisticRegression()
+    )
+    assert not look(X.assign(id=np.arange(ROWS)), y, model=model)[0]

@@ -1,0 +1,37 @@
+import numpy as np
+
+from goodfit.checks.run import CHECKS
+from goodfit.engine.lab import Lab
+
+
+def test_one_failing_check_ends_nothing(look, subjects):
+    def broken(case):
+        raise RuntimeError("no luck")
+
+    kinds, found = look(*subjects[:2], checks=(broken, *CHECKS))
+    assert "grouped_rows" in kinds
+    assert found.skipped["broken"] == "failed: RuntimeError: no luck"
+    assert found.skipped["shift"] == "there are no test rows"
+
+
+def test_no_check_starts_after_the_deadline(look, subjects):
+    kinds, found = look(*subjects[:2], deadline=0)
+    assert not kinds
+    assert set(found.skipped.values()) == {"time ran out"}
+
+
+def test_nothing_is_fitted_without_a_suspect(look, rng, monkeypatch):
+    monkeypatch.delattr(Lab, "measure")  # a check that fitted would now fail
+    X = rng.normal(size=(500, 10))
+    assert not look(X, X[:, :3].sum(axis=1))[0]
+
+
+def test_the_table_is_untouched_and_test_rows_change_nothing_else(look, as_data, subjects, rng):
+    X, y, _ = subjects
+    before = X.copy()
+    kinds, alone = look(X, y)
+    again, beside = look(X, y, test=as_data(rng.normal(3, size=(300, 8)), y[:300]))
+    assert again.pop("shift")
+    assert again == kinds
+    assert np.array_equal(alone.data.groups, beside.data.groups)
+    assert np.array_equal(X, before)
