@@ -131,7 +131,9 @@ def main():
             f"{middle['excess']:.1%}; {found['excess'].quantile(0.9):.1%}"
         ),
         "Made more than 5% worse": f"{found['harmed'].mean():.1%}",
-        "`error` holds the truth; median width": f"{found['covered'].mean():.1%}; {middle['width']:.2f}",
+        "`error` holds the truth; median width": (
+            f"{found['covered'].mean():.1%}; {middle['width']:.2f}"
+        ),
         "`best_error` holds the truth; median width": (
             f"{found['best_covered'].mean():.1%}; {middle['best_width']:.2f}"
         ),

@@ -121,9 +121,8 @@ def watch(name):
     against = f"{found['seconds'] / (budget or plain):.{2 if budget else 0}f}× "
     against += "the budget" if budget else "one cross-validation"
     allowed = 3 * found["data"] + 1000
-    print(
-        f"| {label} | {found['verdict']} | {found['seconds']:.1f} | {against} | {peak:,.0f} | {peak / allowed:.2f} |"
-    )
+    cells = (label, found["verdict"], f"{found['seconds']:.1f}", against, f"{peak:,.0f}")
+    print(f"| {' | '.join(cells)} | {peak / allowed:.2f} |")
 
 
 if __name__ == "__main__":

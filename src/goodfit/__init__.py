@@ -4,13 +4,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from goodfit.core.errors import InputError
-    from goodfit.core.estimate import Estimate
-    from goodfit.core.finding import Finding
-    from goodfit.core.verdict import Verdict
+    from goodfit.core.encoding import TableEncoder as TableEncoder
+    from goodfit.core.errors import InputError as InputError
+    from goodfit.core.estimate import Estimate as Estimate
+    from goodfit.core.finding import Finding as Finding
+    from goodfit.core.splines import Splines as Splines
+    from goodfit.core.verdict import Verdict as Verdict
+    from goodfit.diagnosis.report import Diagnosis as Diagnosis
+    from goodfit.diagnosis.run import diagnose as diagnose
+    from goodfit.families.polynomial_regression import PolynomialRegression as PolynomialRegression
+    from goodfit.studies.curves import learning_curve as learning_curve
+    from goodfit.studies.curves import validation_curve as validation_curve
+    from goodfit.studies.decomposition import bias_variance as bias_variance
+    from goodfit.studies.flexibility import capacity as capacity
+    from goodfit.studies.more_data import forecast as forecast
+    from goodfit.studies.search import GridSearchCV as GridSearchCV
+    from goodfit.studies.tuning import sweep as sweep
+    from goodfit.tables.read import read_table as read_table
+    from goodfit.tables.store import load_model as load_model
+    from goodfit.training.diagnose import diagnose_log as diagnose_log
+    from goodfit.training.monitor import Monitor as Monitor
 
 # Names load on first use, so that reading a log never pays for scikit-learn.
 _HOMES = {
+    "Diagnosis": "diagnosis.report",
     "Estimate": "core.estimate",
     "Finding": "core.finding",
     "GridSearchCV": "studies.search",
@@ -32,10 +49,12 @@ _HOMES = {
     "validation_curve": "studies.curves",
 }
 
-__all__ = ["Estimate", "Finding", "InputError", "Verdict"]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "nets":
+        return import_module("goodfit.nets")
     if name not in _HOMES:
         raise AttributeError(f"module 'goodfit' has no attribute {name!r}")
     return getattr(import_module(f"goodfit.{_HOMES[name]}"), name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodfit.core.errors import unknown_name
+from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.files import check_outputs
 
 if TYPE_CHECKING:
@@ -65,3 +65,5 @@ def until_the_pipe_closes() -> Iterator[None]:
         sys.stdout.flush()
     except (BrokenPipeError, SystemExit):  # Rich turns the first into the second
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would flush again at exit
+    except OSError as error:
+        raise InputError(f"Cannot print: {error.strerror}. Send the output elsewhere.") from None

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from goodfit.cli.common import until_the_pipe_closes
 from goodfit.cli.reading import (
     DatesOption,
     DecimalOption,
@@ -77,15 +78,5 @@ def predict(
         for note in notes:
             typer.echo(note, err=True)
         if not out:
-            _print_file(final)
-
-
-def _print_file(path: Path) -> None:
-    try:
-        with path.open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        raise  # Typer ends quietly when the reader has had enough.
-    except OSError as error:
-        raise InputError(f"Cannot print the predictions: {error.strerror}. Try --out.") from None
+            with final.open("rb") as rows, until_the_pipe_closes():
+                shutil.copyfileobj(rows, sys.stdout.buffer)

@@ -1,6 +1,8 @@
 """The classic cures for the user's own kind of model, as candidates to measure."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -114,11 +116,10 @@ class Cures:
         main = self.ranges[0]
         if main.axis.role == "training" and _one_fit(self.model, main.settings):
             fewer = [value for value in main.values if value is not None and value < main.own]
-            found += [
-                self._changed(span.name, {**each.setting, main.name: value}, each.simpler or None)
-                for each in list(found)
-                for value in fewer[-6:]
-            ]
+            for each, value in product(list(found), fewer[-6:]):
+                both = self._changed(span.name, {**each.setting, main.name: value}, True)
+                # Two changes that pull opposite ways are no step along an axis.
+                found.append(both if each.simpler else replace(both, kind=Kind.CURE, simpler=None))
         return found
 
     def _of_family(self) -> Iterator[Candidate]:
@@ -154,12 +155,12 @@ class Cures:
             return
         if 0 < Splines.curved(rows.matrix).sum() <= 40:
             yield from self._swept(
-                chain(*self.early, Splines(), self.final), "spline features", False
+                chain(*self.early, Splines(), self.final), "spline features", None
             )
         if rows.matrix.shape[1] <= MOST_FOR_PAIRS:
             squares = PolynomialFeatures(2, include_bias=False)
             model = chain(*self.early, *scaler, squares, self.final)
-            yield from self._swept(model, "squares and products of the inputs", False)
+            yield from self._swept(model, "squares and products of the inputs", None)
 
     def _for_variance(self, rows: Rows) -> Iterator[Candidate]:
         width = rows.matrix.shape[1]

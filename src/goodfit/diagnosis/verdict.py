@@ -12,9 +12,8 @@ from goodfit.stats.held_out import Ratio
 
 # The share of the error that a change must remove to count. An added step makes the model
 # another, so it must remove more than a new setting does.
-MARGINS = {Kind.SETTING: 0.055, Kind.CURE: 0.12}
-LUCK = 0.2  # standard errors taken off a gain, because it is the best of many
-SURE = 0.5  # standard errors by which a gain must exceed zero
+MARGINS = {Kind.SETTING: 0.05, Kind.CURE: 0.12}
+LUCK = 0.5  # standard errors taken off a gain, because it is the best of many
 BELOW_TRAINING = 0.87  # a held-out error this far below the training error shows bias
 BETTER_MODEL = 0.05  # what another kind of model must gain to replace one that fits well
 TIE = 0.005
@@ -69,7 +68,7 @@ class Judge:
             margin = MARGINS.get(candidate.kind, 1)
             if candidate in finishers and ratio.bound(z) < BELOW_TRAINING * self.train_share:
                 found.append((candidate, Verdict.UNDERFIT))
-            elif ratio.bound(z + LUCK) < 1 - margin and ratio.bound(z + SURE) < 1:
+            elif ratio.bound(z + LUCK) < 1 - margin:
                 found.append((candidate, self._shows(candidate)))
         return found
 
@@ -96,7 +95,7 @@ class Judge:
     def _beats(self, challenger: Candidate, holder: Candidate, margin: float) -> bool:
         spread = self._against(holder)[self.finishers.index(challenger)].spread
         ratio = Ratio(self._value(challenger) / self._value(holder), spread)
-        return ratio.value < 1 - margin and ratio.bound(SURE) < 1
+        return ratio.value < 1 - margin and ratio.bound(LUCK) < 1
 
     def _best(self, candidates: Iterable[Candidate]) -> Candidate:
         """Among settings that tie, the simplest; they were entered simplest first."""
@@ -110,7 +109,8 @@ class Judge:
         settings = (each for each in self.standings if each.kind is Kind.SETTING)
         best = min(settings, key=self._value, default=self.own)
         ratio, margin = self.standings[best], MARGINS[Kind.SETTING]
-        if self.cases >= FEW_CASES and ratio.value > 1 - 2 * margin:
+        may_gain_much = ratio.value < 1 - margin and ratio.bound(-1) < 1 - 3 * margin
+        if self.cases >= FEW_CASES and not may_gain_much:
             return judgement
         cause, leaning = judgement.cause, judgement.verdict
         if cause is None and ratio.value < 0.98:

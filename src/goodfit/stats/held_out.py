@@ -12,7 +12,8 @@ from goodfit.core.data import Array
 from goodfit.core.estimate import Estimate
 
 # Rows that are held out in one split train in the others, so their losses are not independent.
-SHARED_TRAINING = 1.15
+SHARED_TRAINING = 1.3
+CHOSEN = 1.12  # a winner's losses also vary less than they will on new rows
 
 
 class Ratio(NamedTuple):
@@ -98,7 +99,7 @@ class HeldOut:
         unseen = 3 * self.scale.one_miss  # the rule of three, for misses too rare to have shown
         if mean <= 0:
             return Estimate(0.0, 0.0, unseen**self.scale.power)
-        relative = np.hypot(error, optimism / 2) / mean
+        relative = np.hypot(error * (CHOSEN if optimism else 1), optimism / 2) / mean
         low = mean * np.exp(-stdtrit(max(len(self.mass) - 1, 3), 0.975) * relative)
         high = mean * np.exp(min(stdtrit(max(freedom, 3), 0.975) * relative, 5))
         ends = np.array([mean, low, max(high, mean + unseen)]) ** self.scale.power

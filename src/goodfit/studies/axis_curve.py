@@ -31,7 +31,7 @@ class AxisCurve:
         return bool(np.nanmax(self.held_out) <= AS_GOOD * self.held_out[self.best])
 
     def label(self, position: int) -> str:
-        return f"{self.param}={_short(self.values[position])}"
+        return f"{self.param}={short(self.values[position])}"
 
     @property
     def conclusion(self) -> str:
@@ -66,7 +66,7 @@ class AxisCurve:
             self.param + (" (simpler to the left)" if self.ordered else ""),
             self.loss,
             marks,
-            x_ticks=[(float(at), _short(value)) for at, value in enumerate(self.values)],
+            x_ticks=[(float(at), short(value)) for at, value in enumerate(self.values)],
             y_range=(0, float(top)) if top > 0 else None,
             in_terminal=in_terminal,
         )
@@ -84,5 +84,5 @@ class AxisCurve:
         return [region for region in regions if region.stop > region.start]
 
 
-def _short(value: Any) -> str:
+def short(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
