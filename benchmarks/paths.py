@@ -77,7 +77,9 @@ def measure(name, X, y, suite, options):
     if taken < 4:  # tracing slows a short run noticeably
         taken = min(taken, seconds(run)[0])
     count = len(values) if options.full else min(SAMPLED[suite], len(values))
-    chosen = ((np.arange(count) + 0.5) * len(values) / count).astype(int)
+    centres = (np.arange(count) + 0.5) * len(values) / count - 0.5
+    # Rounding all one way would favour the dear or the cheap end of the axis.
+    chosen = np.where(centres < centres.mean(), np.ceil(centres), np.floor(centres)).astype(int)
     used = FOLDS if options.full else 1
     cached = Memory(options.cache, verbose=0).cache
     theirs, expected = cached(reference)(name, X, y, [values[i] for i in chosen], splits[:used])

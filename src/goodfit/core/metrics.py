@@ -18,8 +18,10 @@ RowLoss = Callable[[Block, Rows], Array]
 
 
 def variance(target: Array, weights: Array | None) -> Array:
-    centred = target - np.average(target, axis=0, weights=weights)
-    return np.average(centred**2, axis=0, weights=weights)
+    if weights is None:
+        centred = target - target.sum(axis=0) / len(target)
+        return np.vecdot(centred.T, centred.T) / len(target)
+    return weights @ (target - weights @ target / weights.sum()) ** 2 / weights.sum()
 
 
 def r2(block: Block, rows: Rows, weights: Array | None) -> Array:

@@ -47,11 +47,20 @@ class LeastSquaresPath(TrianglePath):
         centred = int(self.model.fit_intercept)
         first = int(centred or not self.include_bias)
         solved = np.zeros((len(self.settings), top, outputs))
-        for degree in np.unique(self.degrees).tolist():
-            width, positions = self.width(degree, inputs), np.flatnonzero(self.degrees == degree)
-            design = factor[centred:width, first:width] / scale[first:width]
-            found = self.solve(design, factor[centred:width, top:], positions)
-            solved[positions, first:width] = found / scale[first:width, None]
+        design = factor[centred:, first:top] / scale[first:top]
+        targets = factor[centred:, top:]
+        widths = np.array([self.width(degree, inputs) for degree in self.degrees.tolist()])
+        if self.is_regular(design[: top - centred]):  # then so is each leading part of it
+            inside = np.arange(centred, top)[:, None, None] < widths[:, None]
+            masked = targets[: top - centred, None] * inside
+            found = lapack.dtrtrs(design[: top - centred], masked.reshape(len(masked), -1))[0]
+            solved[:, first:] = found.reshape(masked.shape).transpose(1, 0, 2)
+        else:
+            for width in np.unique(widths):
+                positions, kept = np.flatnonzero(widths == width), slice(width - centred)
+                part = design[kept, : width - first]
+                solved[positions, first:width] = self.solve(part, targets[kept], positions)
+        solved /= scale[:top, None]
         if centred:
             solved[:, 0] = (factor[0, top:] - factor[0, 1:top] @ solved[:, 1:]) / factor[0, 0]
         solved[np.isnan(solved).any(axis=(1, 2))] = np.nan
@@ -61,8 +70,12 @@ class LeastSquaresPath(TrianglePath):
         """What a scaler inside the path divides each feature by."""
         return np.ones(factor.shape[1])
 
+    def is_regular(self, design: Array) -> bool:
+        """Whether the estimator keeps every direction, so that back substitution matches it."""
+        return bool(condition(design) * max(self.model.tol, 1e-7) < 0.5)
+
     def solve(self, design: Array, targets: Array, positions: Array) -> Array:
-        if condition(design) * max(self.model.tol, 1e-7) < 0.3:
+        if self.is_regular(design):
             return lapack.dtrtrs(design, targets)[0]
         # The same cut-off as the estimator's, even where that drops real directions.
         found, _, rank, spectrum = np.linalg.lstsq(design, targets, self.model.tol)
@@ -123,6 +136,9 @@ class DegreeAlphaPath(DegreePath):
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
         return super().objection(params, exact) or ridge.RidgePath.objection(params, exact)
+
+    def is_regular(self, design: Array) -> bool:
+        return False
 
     def solve(self, design: Array, targets: Array, positions: Array) -> Array:
         alphas = self.values("alpha")[positions]

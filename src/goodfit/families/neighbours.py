@@ -50,7 +50,7 @@ class NeighboursPath(Path):
         most = self.values("n_neighbors").max() + 1
         # Enough that nearly every row keeps `most` neighbours in each training set.
         reach = min(int((most + 3 * np.sqrt(most * (1 - share)) + 1) / share), len(data))
-        if len(trains) > 2 and share >= 0.5 and reach * len(data) <= 20_000_000:
+        if len(trains) > 2 and share >= 0.4 and reach * len(data) <= 20_000_000:
             self.whole = self._search(data.matrix, data.matrix, reach)
 
     def fit(self, train: Rows) -> Predictor:

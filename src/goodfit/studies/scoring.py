@@ -54,6 +54,7 @@ def pooled(scoring: Any, estimator: Any, y: Any, weights: Any) -> Any:
         is_r2 = scoring == "r2" or repr(scoring) == repr(get_scorer("r2"))
     if not (is_r2 and is_regressor(estimator)):
         return scoring
+    weights = None if weights is None else np.asarray(weights, float)
     variance = metrics.variance(np.asarray(y, float), weights)
     return (
         PooledR2(variance, 1 if weights is None else np.mean(weights))
