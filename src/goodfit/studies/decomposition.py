@@ -1,0 +1,173 @@
+"""`bias_variance`: how much of the error comes from the luck of the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from goodfit.core.errors import InputError
+from goodfit.core.estimate import Estimate
+from goodfit.core.splits import Split, sample_order
+from goodfit.core.validate import study_data
+from goodfit.engine.lab import Lab, cannot_fit
+from goodfit.engine.run import Grid
+from goodfit.families.base import is_count
+from goodfit.stats.extrapolation import Law
+from goodfit.stats.held_out import HeldOut, Scale
+from goodfit.studies.effort import affordable_splits, floor_loss, is_quick, later, law_of
+from goodfit.studies.parts import Along, distance, splitting_loss
+from goodfit.studies.simulation import Simulation, simulate
+from goodfit.studies.split_error import BiasVariance
+
+MOST_DRAWS = 2_000
+
+
+def bias_variance(
+    model: Any,
+    X: Any,
+    y: Any,
+    grid: Any = None,
+    *,
+    draws: int | None = None,
+    noise: Any = None,
+    at: Any = None,
+    scoring: Any = None,
+    cv: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = -1,
+    random_state: Any = 0,
+) -> BiasVariance | Simulation:
+    """Split the error of `model` into variance, bias² and noise, along its main axis or `grid`.
+
+    On a table, pairs of models are trained on separate halves of the rows, `draws` models in all.
+
+    If `y` is a function of the inputs, it is the truth, and all three parts are simulated. It
+    gives the mean target, to which normal noise of standard deviation `noise` is added, or the
+    probabilities of the classes. `X` is then the inputs of every training set, or a function that
+    draws one from a NumPy generator, and `at` the points to measure at.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> parts = bias_variance(LinearRegression(), *load_diabetes(return_X_y=True))
+    >>> parts.variance < parts.bias_and_noise
+    True
+    """
+    if draws is not None and not (is_count(draws, 4) and draws <= MOST_DRAWS):
+        raise InputError(f"draws={draws!r} is not a whole number from 4 to {MOST_DRAWS:,}.")
+    if callable(y):
+        if any(each is not None for each in (scoring, cv, groups, time, sample_weight)):
+            raise InputError(
+                "A simulation draws its own rows, so it takes no scoring, cv, groups, time or "
+                "sample_weight. Leave them out."
+            )
+        return simulate(model, X, y, noise, at, grid, draws, n_jobs, random_state)
+    if noise is not None or at is not None:
+        raise InputError("noise and at belong to a simulation. Pass the true function as y.")
+    data, _ = study_data(model, X, y, groups, time, sample_weight)
+    with Lab(model, data, scoring, n_jobs, random_state) as lab:
+        return bias_variance_in(lab, model, None, cv, grid, draws)
+
+
+def bias_variance_in(
+    lab: Lab,
+    model: Any,
+    floor: float | None = None,
+    cv: Any = None,
+    grid: Any = None,
+    draws: int | None = None,
+) -> BiasVariance:
+    """`floor` is the lowest held-out error that any model is known to reach on these rows.
+
+    For models a and b trained on separate rows, (a - b)² / 2 estimates the variance, and
+    (y - a)(y - b) the rest of the error, both without bias.
+    """
+    loss = splitting_loss(lab, model)
+    folds, along = affordable_splits(lab, model, cv), Along.of(lab, model, grid)
+    count = -(-draws // 2) if draws else max(_affordable_pairs(lab, model), len(folds))
+    tests = [folds[number % len(folds)] for number in range(count)]
+    halves = _halves(lab, tests)
+    grids, everything = [Grid(model, along.settings)], [range(len(halves))]
+    found = lab.measure(grids, halves, "Bias and variance", predictions=True, batches=everything)
+    usable = set(lab.usable(found, halves, along.own))
+    pairs = [number for number in range(count) if {2 * number, 2 * number + 1} <= usable]
+    if 2 * len(pairs) < count:
+        raise cannot_fit(model, f"on half the rows, {found.first_error(along.own)}")
+
+    variances, rests, disagreements = [], [], []
+    for number in pairs:
+        a, b = found.outputs[2 * number : 2 * number + 2]
+        variances.append(distance(lab, tests[number].test, a["said"] - b["said"]) / 2)
+        rests.append((a["loss"] + b["loss"]) / 2 - variances[-1])
+        if lab.data.classes is not None:
+            labels = [each["said"][along.own].argmax(axis=-1) for each in (a, b)]
+            disagreements.append((labels[0] != labels[1])[None].astype(float))
+    tests = [tests[number] for number in pairs]
+    variance, rest = lab.held_out(variances, tests), lab.held_out(rests, tests)
+    # More draws from the same rows cannot tell how noisy these rows happen to be.
+    doubt = rest.plain_errors[along.own] / ((variance.means + rest.means)[along.own] or 1)
+    variance = replace(variance, scale=Scale())
+    return BiasVariance(
+        _estimate(variance, along.own, doubt),
+        _estimate(rest, along.own),
+        round(np.mean([len(train) for train, _ in halves])),
+        lab.held_out(disagreements, tests).error(0) if disagreements else None,
+        loss,
+        2 * len(pairs),
+        folds.method,
+        along,
+        variance.means,
+        rest.means,
+        later(lab, _noise_at_most, model, folds, floor, rest),
+    )
+
+
+def _affordable_pairs(lab: Lab, model: Any) -> int:
+    if is_quick(lab, model):
+        return 20
+    # A few weights vary in only a few ways, so one pair says little about them.
+    return 6 if law_of(model) is Law.PARAMETERS else 3
+
+
+def _halves(lab: Lab, splits: Sequence[Split]) -> list[Split]:
+    """Two splits for each, whose training rows share no row, group or stretch of time."""
+    data, rng, halves = lab.data, lab.rng("halves"), []
+    groups = lab.units if data.groups is None and data.time is not None else data.groups
+    # Only the order is wanted, so the inputs need not be copied.
+    light = replace(data, X=data.target, groups=groups)
+    for train, test in splits:
+        place = sample_order(light.subset(train), rng)
+        first = place <= np.quantile(place, 0.5, method="lower")
+        if first.all():
+            first = place < place.max()
+        if not first.any():
+            raise InputError("The training rows are all in one group, so they cannot be halved.")
+        halves += [Split(train[first], test), Split(train[~first], test)]
+    return halves
+
+
+def _estimate(parts: HeldOut, setting: int, doubt: float = 0.0) -> Estimate:
+    """The interval of a mean loss, widened by the relative error `doubt`."""
+    found = replace(parts, scale=replace(parts.scale, power=1.0)).error(setting)
+    value = found.value
+    # Terms of both signs can cancel, and then a relative interval says nothing.
+    high = value + 1.96 * parts.plain_errors[setting]
+    if high > 2 * value or not found.low:
+        return Estimate(value, 0.0, float(max(high, min(found.high, 2 * high))))
+    down, up = np.hypot(np.log([value / found.low, found.high / value]), 1.96 * doubt)
+    return Estimate(value, float(value * np.exp(-down)), float(value * np.exp(up)))
+
+
+def _noise_at_most(
+    lab: Lab, model: Any, folds: Sequence[Split], floor: float | None, rest: HeldOut
+) -> Estimate:
+    """No model's error is below the noise, and nor is its error without its variance."""
+    bounds = [_estimate(rest, int(each)) for each in np.flatnonzero(np.isfinite(rest.means))]
+    # By the upper end, since a wild setting can have a low estimate by chance.
+    best = min(bounds, key=lambda bound: bound.high)
+    lowest = floor_loss(lab, model, folds, floor)
+    if lowest < best.value:
+        return Estimate(lowest, *(end * lowest / best.value for end in (best.low, best.high)))
+    return best

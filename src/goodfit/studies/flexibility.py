@@ -1,0 +1,188 @@
+"""`capacity`: how much a model can express, by theory and by fitting random labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    PolynomialFeatures,
+    RobustScaler,
+    StandardScaler,
+)
+
+from goodfit.core.data import Array, Data
+from goodfit.core.estimate import Estimate
+from goodfit.core.pipelines import final_step, steps_of
+from goodfit.core.validate import study_data
+from goodfit.engine.calm import quiet
+from goodfit.engine.lab import Lab, evenly
+from goodfit.engine.rivals import constant
+from goodfit.families.base import Size
+from goodfit.families.registry import family_of
+from goodfit.show import words
+from goodfit.show.page import Block, Chart, Intervals, Page, Section, Table, Text
+from goodfit.show.result import Result
+from goodfit.studies.effort import is_quick
+
+MOST_ROWS_SCORED = 20_000
+# After these steps, what a linear model can express is the same whatever rows it is given.
+FIXED_STEPS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PolynomialFeatures)
+
+
+def capacity(
+    model: Any, X: Any, y: Any, *, scoring: Any = None, random_state: Any = 0
+) -> "Capacity":
+    """Count what `model` can express on these rows, and see how well it fits shuffled labels.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> capacity(LinearRegression(), *load_diabetes(return_X_y=True)).parameters
+    11
+    """
+    data, _ = study_data(model, X, y)
+    lab = Lab(model, data, scoring, 1, random_state)
+    scored = evenly(np.arange(len(data)), MOST_ROWS_SCORED)
+    fitted = lab.fit(model)[0]
+    real, _ = _explained(lab, fitted, scored)
+    shares, freedoms, rng = [], [], lab.rng("shuffled labels")
+    for _ in range(10 if is_quick(lab, model) else 3):
+        order = rng.permutation(len(data))
+        blind = lab.on(replace(data, y=data.y[order], target=data.target[order]))
+        share, echo = _explained(blind, blind.fit(model)[0], scored)
+        shares.append(share)
+        freedoms.append(_freedom(blind.data, scored, echo))
+    reach = stdtrit(len(shares) - 1, 0.975) * np.std(shares, ddof=1) / np.sqrt(len(shares))
+    ends = np.minimum(np.mean(shares) + np.array([0, -reach, reach]), 1)
+
+    size = _size(fitted, data)
+    # Theory speaks of the last step, and an earlier one that learns has a capacity of its own.
+    whole = all(type(step) in FIXED_STEPS for _, step in steps_of(model)[:-1])
+    exact = size.degrees_of_freedom if whole else None
+    dimension = size.vc_dimension if whole else None
+    bound = None
+    if dimension is not None and data.classes is not None and len(data.classes) == 2:
+        with quiet():
+            wrong = float(np.mean(fitted.predict(data.rows().X) != data.y))
+        bound = vc_bound(wrong, dimension, len(data))
+    return Capacity(
+        type(final_step(model)).__name__,
+        len(data),
+        lab.loss.name,
+        None if size.parameters is None else int(size.parameters),
+        max(float(np.mean(freedoms)), 0) if exact is None else float(exact),
+        exact is None,
+        None if dimension is None else float(dimension),
+        bound,
+        Estimate(*ends.tolist()),
+        real,
+    )
+
+
+def vc_bound(train_error: float, dimension: float, rows: int) -> float:
+    """An error rate that new rows stay under with 95% confidence, by Vapnik's inequality."""
+    if dimension >= rows:
+        return 1.0
+    complexity = dimension * (np.log(2 * rows / dimension) + 1) + np.log(4 / 0.05)
+    return float(min(train_error + np.sqrt(complexity / rows), 1))
+
+
+@dataclass(repr=False, eq=False)
+class Capacity(Result):
+    """A figure is None where theory gives none. These explain a fit; they do not judge it."""
+
+    model: str
+    rows: int
+    loss: str
+    parameters: int | None  # of the last step of a pipeline
+    degrees_of_freedom: float
+    freedom_is_measured: bool  # on the shuffled labels, for want of a formula
+    vc_dimension: float | None
+    vc_bound: float | None  # on the error rate, for two classes
+    random_fit: Estimate  # the share of a constant's training loss removed, on shuffled labels
+    real_fit: float  # the same on the real labels
+
+    @property
+    def conclusion(self) -> str:
+        share = self.random_fit.value
+        if share > 0.95:
+            return f"{self.model} can memorise these {self.rows:,} rows, whatever their labels"
+        if share < 0.05:
+            return f"{self.model} has almost no room to memorise these {self.rows:,} rows"
+        return f"{self.model} can fit {share:.0%} of pure noise on these {self.rows:,} rows"
+
+    def chart(self) -> Chart:
+        shares = 100 * np.array([self.real_fit, self.random_fit.value])
+        labels = ["real labels", "shuffled labels"]
+        bars = Intervals(labels, shares, [0, 0], shares, ["train", "noise"])
+        return Chart(self.conclusion, "fit to the training rows, %", "", [bars])
+
+    def page(self, pictures: bool = True) -> Page:
+        freedom = words.number(self.degrees_of_freedom)
+        rows = [
+            ("parameters", "unknown" if self.parameters is None else f"{self.parameters:,}"),
+            ("degrees of freedom", f"about {freedom}" if self.freedom_is_measured else freedom),
+            ("VC dimension", _dimension(self.vc_dimension)),
+            ("fit to the real labels", f"{self.real_fit:.0%}"),
+            ("fit to shuffled labels", f"{max(self.random_fit.value, 0):.0%}"),
+        ]
+        summary: list[Block] = [Table(["", f"on {self.rows:,} rows"], rows), self.chart()]
+        if self.vc_bound is not None:
+            said = f"VC theory promises an error rate under {self.vc_bound:.0%} on new rows."
+            if self.vc_bound >= 0.5:
+                said = "On this many rows, VC theory promises no better than a coin toss."
+            summary.append(Text(f"{said} The real rate is usually far below its bound."))
+        notes = (
+            f"The fit is the share of a constant's {self.loss} that the model removes on its own "
+            "training rows. Shuffled labels hold nothing to learn, so whatever it fits of them it "
+            "has memorised. Degrees of freedom count the parameters that are free to follow the "
+            "labels. The VC dimension is the most points that the model can label in every way. "
+            "A model that can memorise may still predict well: goodfit.diagnose tells."
+        )
+        sections = [Section("How to read this", [Text(notes, muted=True)])]
+        return Page("CAPACITY", f"{self.conclusion}.", summary=summary, sections=sections)
+
+    def _fields(self) -> Mapping[str, Any]:
+        return vars(self)
+
+
+def _explained(lab: Lab, fitted: Any, index: Array) -> tuple[float, Array]:
+    """The share of a constant's loss that `fitted` removes on its own rows, and its predictions."""
+    losses, said = lab.score(fitted, index)
+    blind = lab.score(lab.fit(constant(lab.data))[0], index)[0].means[0]
+    return float(1 - losses.means[0] / (blind or 1)), said
+
+
+def _freedom(data: Data, index: Array, said: Array) -> float:
+    """How closely predictions follow their own rows' labels: the summed covariance, in variances.
+
+    For a linear smoother it estimates the trace of the hat matrix.
+    """
+    labels = data.target[index].reshape(len(index), -1)
+    outputs = labels.shape[1]
+    if data.classes is not None:
+        labels, outputs = labels == np.arange(len(data.classes)), len(data.classes) - 1
+    centred = labels - labels.mean(axis=0)
+    following = (said.reshape(centred.shape) * centred).sum() / ((centred**2).sum() or 1)
+    # Shuffling leaves the mean of the labels as it is, and fitting that mean takes one more.
+    return float(outputs * (1 + following * (len(data) - 1)))
+
+
+def _size(fitted: Any, data: Data) -> Size:
+    *early, last = [step for _, step in steps_of(fitted)]
+    count = family_of(last).size
+    if count is None:
+        return Size()
+    rows = data.rows()
+    with quiet():
+        for step in early:
+            if hasattr(step, "transform"):  # a resampler acts only while it is fitted
+                rows = rows.through(step.transform(rows.fresh_X()))
+        return count(last, rows)
+
+
+def _dimension(value: float | None) -> str:
+    return "unknown" if value is None else "infinite" if np.isinf(value) else f"{value:,.0f}"

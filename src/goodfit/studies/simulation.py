@@ -1,0 +1,230 @@
+"""Bias², variance and noise where the truth is known, from many simulated training sets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from goodfit.core.data import Array
+from goodfit.core.errors import InputError
+from goodfit.core.estimate import Estimate
+from goodfit.core.splits import Split
+from goodfit.core.validate import classifies, study_data
+from goodfit.engine.lab import Lab, as_seed, cannot_fit, evenly
+from goodfit.engine.run import Grid
+from goodfit.families.base import is_positive
+from goodfit.show.page import Block, Chart, Line, Mark, Page, Section, Text
+from goodfit.show.result import Result
+from goodfit.studies.parts import MEANINGS, Along, largest_part, parts_table, splitting_loss
+
+DRAWS = 200
+POINTS = 300
+MOST_CELLS = 50_000_000
+FITS_DRAWN = 25
+SETS_A_BATCH = 10  # training sets share no rows, so larger batches would save nothing
+
+
+@dataclass(repr=False, eq=False)
+class Simulation(Result):
+    """`bias` is squared, so that the three parts add up to the error. Intervals reflect `draws`."""
+
+    bias: Estimate
+    variance: Estimate
+    noise: float
+    rows: int
+    loss: str
+    at: Array  # the points, (points, columns)
+    truth: Array  # the mean target or the class probabilities at each
+    fits: Array  # each draw's predictions, (draws, *truth.shape)
+    per_point: pd.DataFrame  # bias, variance and noise
+    _along: Along
+    _biases: Array
+    _variances: Array
+
+    @property
+    def error(self) -> float:
+        return self.bias.value + self.variance.value + self.noise
+
+    @property
+    def conclusion(self) -> str:
+        return largest_part(self.variance.value, self.bias.value, self.noise, True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per value of the axis."""
+        noise = np.full(len(self._biases), self.noise)
+        frame = self._along.frame(bias=self._biases, variance=self._variances, noise=noise)
+        return frame.assign(error=frame.sum(axis=1, skipna=False))
+
+    def chart(self) -> Chart:
+        frame = self.to_frame()
+        return self._along.chart(
+            self.conclusion,
+            f"{self.loss} with {self.rows:,} training rows",
+            [
+                ("noise", "noise", frame["noise"].to_numpy()),
+                ("bias²", "bias", self._biases),
+                ("variance", "variance", self._variances),
+            ],
+        )
+
+    def fits_chart(self) -> Chart | None:
+        """Some of the fits, their average and the truth, if there is one input and one output."""
+        if self.at.shape[1] > 1 or self.truth.ndim > 1:
+            return None
+        order = np.argsort(self.at[:, 0], kind="stable")
+        x, truth, fits = self.at[order, 0], self.truth[order], self.fits[:, order]
+        marks: list[Mark] = [
+            Line(x, fit, "" if number else "single fits", "variance", faint=True)
+            for number, fit in enumerate(fits[:FITS_DRAWN])
+        ]
+        marks.append(Line(x, truth, "truth", "truth", dashed=True))
+        marks.append(Line(x, fits.mean(axis=0), "average fit", "bias"))
+        title = "The fits agree with each other more than with the truth: that is bias"
+        if self.variance > self.bias:
+            title = "The fits scatter more than their average misses: that is variance"
+        low, high = np.quantile(np.vstack([truth, fits]), [0.02, 0.98])
+        low, high = min(low, truth.min()), max(high, truth.max())
+        margin = (high - low) / 4 or 1
+        return Chart(title, "input", "prediction", marks, y_range=(low - margin, high + margin))
+
+    def page(self, pictures: bool = True) -> Page:
+        noise = Estimate(self.noise, self.noise, self.noise)
+        parts = {"variance": self.variance, "bias²": self.bias, "noise": noise}
+        summary: list[Block] = [parts_table(self.loss, parts, self.error), self.chart()]
+        summary += [*filter(None, [self.fits_chart()]), Text(MEANINGS, muted=True)]
+        method = (
+            f"The model was trained on {len(self.fits):,} simulated sets of {self.rows:,} rows, "
+            f"and compared with the truth at {len(self.at):,} points."
+        )
+        sections = [Section("Method", [Text(method, muted=True)])]
+        return Page("BIAS AND VARIANCE", f"{self.conclusion}.", summary=summary, sections=sections)
+
+    def _fields(self) -> Mapping[str, Any]:
+        names = ("bias", "variance", "noise", "error", "rows", "loss", "at")
+        fields = {name: getattr(self, name) for name in names}
+        fields |= {"draws": len(self.fits), "per_point": self.per_point.to_dict("list")}
+        return fields | self._along.fields(self.to_frame())
+
+
+def simulate(
+    model: Any,
+    inputs: Any,
+    function: Callable[[Array], Any],
+    noise: Any,
+    at: Any,
+    grid: Any,
+    draws: int | None,
+    n_jobs: int | None,
+    random_state: Any,
+) -> Simulation:
+    seed, draws, classify = as_seed(random_state), draws or DRAWS, classifies(model)
+    if classify and noise is not None:
+        raise InputError("The probabilities of the classes fix their noise. Leave noise out.")
+    if not classify and not (is_positive(noise) or noise == 0):
+        raise InputError("Give the standard deviation of the noise, as in noise=0.3, or noise=0.")
+    rng = np.random.default_rng(seed)
+    sets, points = _inputs(inputs, at, draws, rng)
+    X = np.vstack([*sets, points])
+    truth = _truth(function, X, classify)
+    if classify:
+        y = (rng.random((len(X), 1)) > truth.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    else:
+        y = truth + noise * rng.normal(size=truth.shape)
+    data, _ = study_data(model, X, y)
+    *trains, test = np.split(np.arange(len(X)), np.cumsum([len(each) for each in sets]))
+    splits = [Split(train, test) for train in trains]
+
+    with Lab(model, data, None, n_jobs, seed) as lab:
+        loss, along = (
+            splitting_loss(lab, model),
+            Along.of(lab.on(data.subset(trains[0])), model, grid),
+        )
+        batches = np.array_split(np.arange(draws), -(-draws // SETS_A_BATCH))
+        grids = [Grid(model, along.settings)]
+        found = lab.measure(grids, splits, predictions=True, batches=[b.tolist() for b in batches])
+        if len(lab.usable(found, splits, along.own)) < draws:
+            raise cannot_fit(model, found.first_error(along.own))
+    said, truth = np.array([outputs["said"] for outputs in found.outputs]), truth[test]
+    if data.classes is None:
+        weight, unavoidable = len(test) / truth.size, np.full(len(test), float(noise) ** 2)
+    else:
+        seen, said = said, np.zeros((*said.shape[:3], truth.shape[1]), said.dtype)
+        said[..., data.classes] = seen  # a class may never have been drawn
+        weight = 0.5 if truth.shape[1] == 2 or loss == "error rate" else 1.0
+        unavoidable = weight * (1 - (truth**2).sum(axis=1))
+
+    flat = said.reshape(*said.shape[:3], -1)  # (draws, settings, points, outputs)
+    miss = flat.mean(axis=0, dtype=float) - truth.reshape(len(test), -1)
+    variances = weight * flat.var(axis=0, ddof=1, dtype=float).sum(axis=-1)
+    # The average of the fits still scatters a little, which is no bias.
+    biases = weight * (miss**2).sum(axis=-1) - variances / draws
+    own = along.own
+    scatter = flat[:, own] - flat[:, own].mean(axis=0)
+    per_point = {"bias": np.maximum(biases[own], 0), "variance": variances[own]}
+    shown = 1 if classify and truth.shape[1] == 2 else slice(None)
+    return Simulation(
+        _mean(biases[own].mean(), 2 * weight * (scatter * miss[own]).sum(axis=-1).mean(axis=1)),
+        _mean(variances[own].mean(), weight * (scatter**2).sum(axis=-1).mean(axis=1)),
+        float(unavoidable.mean()),
+        len(sets[0]),
+        loss,
+        points,
+        truth[..., shown],
+        said[:, own][..., shown],
+        pd.DataFrame(per_point | {"noise": unavoidable}),
+        along,
+        np.maximum(biases.mean(axis=1), 0),
+        variances.mean(axis=1),
+    )
+
+
+def _inputs(
+    inputs: Any, at: Any, draws: int, rng: np.random.Generator
+) -> tuple[list[Array], Array]:
+    """The inputs of each training set, and the points to measure at."""
+
+    def draw() -> Array:
+        return _as_table(inputs(rng) if callable(inputs) else inputs, "X")
+
+    first = draw()
+    if at is not None:
+        points = _as_table(at, "at")
+    else:
+        fresh = -(-POINTS // len(first)) if callable(inputs) else 1
+        points = np.vstack([draw() for _ in range(fresh)])
+        points = points[evenly(np.arange(len(points)), 5 * POINTS)]
+    if points.shape[1] != first.shape[1]:
+        raise InputError(f"at needs the {first.shape[1]} columns of X, but has {points.shape[1]}.")
+    if draws * (first.size + 30 * len(points)) > MOST_CELLS:
+        raise InputError("This simulation is too large to hold. Use fewer draws, rows or points.")
+    return [first, *(draw() for _ in range(draws - 1))], points
+
+
+def _as_table(values: Any, name: str) -> Array:
+    try:
+        table = np.asarray(values, float)
+    except (TypeError, ValueError):
+        table = np.empty(0)
+    if table.ndim not in (1, 2) or not table.size:
+        raise InputError(f"In a simulation, {name} must give numbers, with one row per example.")
+    return table.reshape(len(table), -1)
+
+
+def _truth(function: Callable[[Array], Any], X: Array, classify: bool) -> Array:
+    truth = _as_table(function(X.copy()), "y")
+    if len(truth) != len(X) or not np.isfinite(truth).all():
+        raise InputError("The true function must give a finite value for each row that it gets.")
+    if not classify:
+        return truth[:, 0] if truth.shape[1] == 1 else truth
+    truth = np.hstack([1 - truth, truth]) if truth.shape[1] == 1 else truth
+    if (truth < 0).any() or not np.allclose(truth.sum(axis=1), 1):
+        raise InputError("For a classifier, the true function must give class probabilities.")
+    return truth
+
+
+def _mean(value: float, influences: Array) -> Estimate:
+    """`influences` holds each draw's pull on `value`."""
+    reach = 1.96 * influences.std(ddof=1) / np.sqrt(len(influences))
+    return Estimate(*np.maximum([value, value - reach, value + reach], 0).tolist())

@@ -1,0 +1,89 @@
+"""The variance of a model on a table, and the rest of its error."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from goodfit.core.data import Array
+from goodfit.core.estimate import Estimate
+from goodfit.show.page import Block, Chart, Page, Section, Text
+from goodfit.show.result import Result
+from goodfit.studies.parts import MEANINGS, Along, largest_part, parts_table
+
+
+@dataclass(repr=False, eq=False)
+class BiasVariance(Result):
+    """`variance` and `bias_and_noise` add up to the error of the model on `rows` training rows."""
+
+    variance: Estimate
+    bias_and_noise: Estimate
+    rows: int
+    disagreement: Estimate | None  # how often two models trained on other rows differ in class
+    loss: str
+    draws: int
+    method: str
+    _along: Along
+    _variances: Array
+    _rests: Array
+    _bound_noise: Callable[[], Estimate]
+
+    @cached_property
+    def noise_at_most(self) -> Estimate:
+        """Measured on first use, since it takes other models."""
+        return self._bound_noise()
+
+    @property
+    def conclusion(self) -> str:
+        noise = min(self.noise_at_most.value, self.bias_and_noise.value)
+        return largest_part(self.variance.value, self.bias_and_noise.value - noise, noise, False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per value of the axis."""
+        variance, rest = self._variances, self._rests
+        return self._along.frame(variance=variance, bias_and_noise=rest, error=variance + rest)
+
+    def chart(self) -> Chart:
+        noise = np.minimum(self._rests, self.noise_at_most.value)
+        return self._along.chart(
+            self.conclusion,
+            f"{self.loss} with {self.rows:,} training rows",
+            [
+                ("noise, at most", "noise", noise),
+                ("bias², at least", "bias", self._rests - noise),
+                ("variance", "variance", self._variances),
+            ],
+        )
+
+    def page(self, pictures: bool = True) -> Page:
+        parts = {
+            "variance": self.variance,
+            "bias² and noise": self.bias_and_noise,
+            "noise alone, at most": self.noise_at_most,
+        }
+        total = self.variance.value + self.bias_and_noise.value
+        summary: list[Block] = [parts_table(self.loss, parts, total)]
+        if self.disagreement:
+            said = "Two such models, trained on different rows, disagree on {:.0%} of new rows."
+            summary.append(Text(said.format(self.disagreement.value)))
+        method = (
+            f"{self.draws} models were trained in pairs, on separate halves of the training rows, "
+            f"and compared on held-out rows ({self.method}). So the figures describe a model "
+            f"trained on {self.rows:,} rows; on the whole table its variance is usually lower. "
+            "A table cannot tell noise from a bias that every model shares, so the noise has only "
+            "an upper bound."
+        )
+        return Page(
+            "BIAS AND VARIANCE",
+            f"{self.conclusion}.",
+            summary=[*summary, self.chart(), Text(MEANINGS, muted=True)],
+            sections=[Section("Method", [Text(method, muted=True)])],
+        )
+
+    def _fields(self) -> Mapping[str, Any]:
+        names = ("variance", "bias_and_noise", "noise_at_most", "rows", "disagreement", "loss")
+        fields = {name: getattr(self, name) for name in (*names, "draws")}
+        return fields | self._along.fields(self.to_frame())
