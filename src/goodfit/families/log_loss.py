@@ -38,6 +38,7 @@ class LogLoss:
         self.axes = np.eye(len(gram))
         self.axes[:-1, :-1] = linalg.eigh(gram[:-1, :-1], check_finite=False, driver="evd")[1]
         self.spread = np.abs(np.vecdot(self.axes.T @ gram, self.axes.T))
+        self.gross = gram.diagonal() @ self.axes**2  # each spread, if no columns cancelled in it
         self.penalised = np.append(np.ones(len(gram) - 1), 1 - table[0, -1])
 
     def solve(self, penalties: Array, tol: float, most_steps: int) -> Array:
@@ -80,6 +81,7 @@ class LogLoss:
             curvature[:] = curvature.sum(axis=1, keepdims=True) / (outputs - 1)
         penalty = penalties[problems, None, None] * self.penalised
         diagonal = (curvature[..., None] + 1e-10) * self.spread + penalty
+        diagonal += 300 * np.finfo(table.dtype).eps * self.gross  # no long steps after rounding
         turned = (gradient @ self.axes).reshape(len(distinct), outputs, -1)
         total = turned + penalty * points.reshape(diagonal.shape)
         return total.reshape(points.shape), diagonal.reshape(points.shape)
