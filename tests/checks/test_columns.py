@@ -58,6 +58,7 @@ LEAKS = {
     "imperfect label": lambda y, rng: y ^ (rng.random(ROWS) < 0.04),
     "gaps": lambda y, rng: np.where(y, rng.random(ROWS), np.nan),
     "some gaps": lambda y, rng: np.where(y & (rng.random(ROWS) < 0.6), rng.random(ROWS), np.nan),
+    "an amount": lambda y, rng: y * rng.lognormal(size=ROWS),
     "quantity": lambda y, rng: y + 0.1 * rng.normal(size=ROWS),
 }
 

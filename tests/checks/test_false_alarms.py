@@ -17,6 +17,7 @@ def clean_tables():
     square = rng.random((ROWS, 2))
     return {
         "one sorted column": (x[:, None], np.sin(6 * x) + 0.1 * noise),
+        "one rounded column": ((X[:, :1] * 20).round() ** 3, X[:, 0] + 0.3 * noise),
         "its powers": (np.c_[x, x**2, x**3], np.sin(6 * x) + 0.1 * noise),
         "one strong column": (X, 3 * X[:, 0] + 0.05 * noise),
         "one column that sets the class": (X, X[:, 0] > 0),

@@ -136,3 +136,10 @@ def test_a_panel_is_split_by_its_worse_trap(look, rng, own, drift, by_time):
     kinds, found = look(frame, y, groups=shop)
     assert found.data.time is None
     assert "cannot" in kinds["time_order"].message
+
+
+def test_a_few_subjects_in_a_column_that_says_so(look, rng):
+    subject, dose = np.repeat(np.arange(12), 15), np.tile(np.arange(15), 12)
+    y = rng.normal(size=12)[subject] + 0.4 * dose + 0.7 * rng.normal(size=180)
+    kinds, _ = look(pd.DataFrame({"Subject": subject, "dose": dose}), y)
+    assert kinds["grouped_rows"].columns == ("Subject",)

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -60,7 +60,18 @@ def options(name: str, columns: Iterable[str]) -> str:
     )
 
 
-def column_code(data: Data, name: str) -> str:
-    """The Python that picks a column out of X."""
-    place = data.columns.index(name)
-    return f"X[{data.X.columns[place]!r}]" if hasattr(data.X, "columns") else f"X[:, {place}]"
+def how_to_declare(
+    case: Case, what: Literal["group", "time"], column: str | None, moot: str
+) -> str:
+    """Advice to declare groups or time, or to overrule them in the case that they are `moot`."""
+    keyword = "groups=" if what == "group" else "time="
+    if column is None:
+        say = f"--{what} COLUMN" if case.command else keyword
+        return f"If you know the {what} of each row, declare it with {say}"
+    if case.command:
+        say, overrule = options(what, [column]), options("keep", [column])
+    else:
+        X, place = case.data.X, case.data.columns.index(column)
+        picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
+        say, overrule = f"{keyword}X[{picked}]", "cv=10"
+    return f"Declare it with {say}, or if {moot}, pass {overrule}"

@@ -34,17 +34,19 @@ def copy_groups(table: Table, data: Data, rng: np.random.Generator) -> Array | N
     if not are_many(len(data) - distinct, len(data)):
         return None
     blocks = _block_hashes(table, int(np.clip(1_000_000 // len(data), 8, 64)))
+    rows = pd.factorize(blocks.sum(axis=1) + target_hashes(data))[0]
+    counts = np.bincount(rows)
+    noisy = len(counts) > 1.05 * distinct  # the target differs where the inputs repeat
     # Like inputs with unlike targets are other cases, unless most rows are measured again.
     same = distinct < 0.7 * len(data) or _same_targets(data, inputs, rng)
+    if blocks.shape[1] == 1:
+        same = not noisy  # one column cannot be shuffled against another
     if same and _beyond_chance(blocks, inputs, rng) and not _one_scale(table, distinct):
         return np.asarray(inputs)
     blocks = np.column_stack([blocks, target_hashes(data)])
-    rows = pd.factorize(blocks.sum(axis=1))[0]
-    counts = np.bincount(rows)
     # Chance does not repeat every row an even number of times. Stacking a table on itself does.
     stacked = len(counts) >= 10 and np.gcd.reduce(counts) > 1
     # A target that follows from the inputs repeats with them, and is no further evidence.
-    noisy = len(counts) > 1.05 * distinct
     return np.asarray(rows) if stacked or (noisy and _beyond_chance(blocks, rows, rng)) else None
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from goodfit.checks.clusters import SUBJECT_ROWS, joined
-from goodfit.checks.contract import Case, Outcome, Skipped, column_code, options
+from goodfit.checks.contract import Case, Outcome, Skipped, how_to_declare
 from goodfit.checks.likeness import likeness, neighbours, shared
 from goodfit.checks.names import names_a_code, names_a_subject, names_a_time
-from goodfit.checks.probe import Contrast, Probe
+from goodfit.checks.probe import Contrast, Probe, Trial
 from goodfit.checks.splitting import can_split
 from goodfit.checks.table import Table
 from goodfit.core.data import Array
@@ -48,8 +48,19 @@ def grouped_rows(case: Case) -> Outcome | None:
         identifiers = tuple(column) if suspect.identifier else ()
         probe = Probe(case, groups, column)
         fooled = probe.trial(None if suspect.named else copies)
-        contrast = probe.contrast(fooled, probe.trial(groups, without=identifiers))
-        if contrast.flatters(1.05 if suspect.named else 1.1 if suspect.identifier else 1.25):
+        honest = probe.trial(groups, without=identifiers)
+        if (
+            suspect.named
+            and copies is None
+            and case.data.target.ndim == 1
+            and case.data.classes is None
+        ):
+            known = _with_levels(honest, case.data.target[probe.rows], groups[probe.rows])
+            fooled = min(fooled, known, key=lambda trial: np.nanmean(trial.losses))
+        contrast = probe.contrast(fooled, honest)
+        # The more a column looks like a subject's, the less the forest has to prove.
+        ratio, z = (1.05, 0.5) if suspect.named else (1.1 if suspect.identifier else 1.25, 2.5)
+        if contrast.flatters(ratio, 0.01, z):
             finding = _finding(case, suspect, contrast)
             return Outcome(finding, groups, flattery=contrast.ratio.value, identifiers=identifiers)
     return None
@@ -85,7 +96,10 @@ def _screen(case: Case, place: int, originals: Array) -> Suspect | None:
     size = (sizes @ sizes) / max(len(rows), 1)  # of the group that a random row is in
     # A category has few values for its rows; subjects outnumber the rows that each has.
     fewest = 0 if names_a_subject(name) else max(FEWEST_SUBJECTS, size / 5 if named else 2 * size)
-    if len(sizes) < fewest or size < 1.1 or (alike := shared(target, values, case.rng())) < 0.05:
+    if len(sizes) < fewest or size < 1.1:
+        return None
+    # Change within a subject, such as growth, can hide how alike its rows are.
+    if (alike := shared(target, values, case.rng())) < 0.05 and not names_a_subject(name):
         return None
     identifier = named or text or (bool(table.integral[place]) and _is_numbering(values, sizes))
     if not (named or text):
@@ -129,6 +143,17 @@ def _clusters(case: Case, copies: Array | None) -> list[Suspect]:
     return [Suspect(clusters.groups, None)]
 
 
+def _with_levels(new: Trial, target: Array, groups: Array) -> Trial:
+    """Predictions for new subjects, each moved by the mean error in the subject's other rows.
+
+    A forest learns a subject's level poorly from a few rows, and a linear model learns it well.
+    """
+    errors = np.nan_to_num(target - new.said)
+    # Dividing by one row more than there are shrinks the levels of small subjects.
+    said = new.said + (np.bincount(groups, errors)[groups] - errors) / np.bincount(groups)[groups]
+    return Trial((target - said) ** 2 / target.var(), said, new.units)
+
+
 def _is_named(name: str) -> bool:
     return names_a_subject(name) or names_a_code(name)
 
@@ -136,22 +161,14 @@ def _is_named(name: str) -> bool:
 def _finding(case: Case, suspect: Suspect, contrast: Contrast) -> Finding:
     subjects, column = int(suspect.groups.max()) + 1, suspect.column
     each = f"about {number(len(suspect.groups) / subjects, 2).removesuffix('.0')} rows each"
+    fact = f"{column!r} marks {subjects:,} subjects with {each}."
     if column is None:
         fact = f"The rows fall into {subjects:,} tight clusters of {each}, as repeated subjects do."
-        how = "--group COLUMN" if case.command else "groups="
-        advice = f"If you know the subject of each row, say so with {how}"
-    else:
-        fact = f"{column!r} marks {subjects:,} subjects with {each}."
-        if case.command:
-            say, overrule = options("group", [column]), options("keep", [column])
-        else:
-            say, overrule = f"groups={column_code(case.data, column)}", "cv=10"
-        advice = f"Declare them with {say}, or if only these subjects matter, pass {overrule}"
     return Finding(
         "grouped_rows",
         f"{fact} {contrast.sentence('on subjects that it has seen', 'on new subjects')}",
         () if column is None else (column,),
-        advice=advice,
+        advice=how_to_declare(case, "group", column, "only these subjects matter"),
         serious=True,
         figures={"subjects": subjects, **contrast.figures},
     )

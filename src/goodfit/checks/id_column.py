@@ -58,7 +58,7 @@ def _is_id(data: Data, table: Table, place: int, distinct_rows: Callable[[], int
         return False
     if not text and (not (named or _counts_rows(distinct)) or names_a_time(name)):
         return False
-    if len(distinct) >= 0.95 * len(values):
+    if len(distinct) >= (0.9 if named else 0.95) * len(values):
         return True
     label = named or text or not len(values) % len(distinct)
     few = len(values) < SUBJECT_ROWS * len(distinct)

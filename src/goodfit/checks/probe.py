@@ -42,8 +42,10 @@ class Contrast:
     honest: float
     ratio: Ratio  # the honest loss over the fooled one
 
-    def flatters(self, ratio: float) -> bool:
-        return self.ratio.value >= ratio and self.ratio.bound(-2.5) > 1
+    def flatters(self, ratio: float, drop: float = -np.inf, z: float = 2.5) -> bool:
+        """Whether the loss rises by `ratio`, `z` standard errors clear, and the measure `drop`s."""
+        clear = self.ratio.value >= ratio and self.ratio.bound(-z) > 1
+        return clear and self.fooled - self.honest >= drop
 
     def sentence(self, fooled: str, honest: str) -> str:
         return (

@@ -27,11 +27,12 @@ class Way(NamedTuple):
 
     strength: float  # the share of the target that the column explains alone
     ratio: float  # the loss without the column over the loss with it
+    drop: float = -np.inf  # in R², AUC or accuracy
 
 
 BY_GAPS = Way(0.35, 1.1)
 BY_LABEL = Way(0.58, 2.0)
-BY_QUANTITY = Way(0.8, 1.7)
+BY_QUANTITY = Way(0.8, 1.7, 0.03)
 
 
 class Suspect(NamedTuple):
@@ -52,15 +53,13 @@ def target_leak(case: Case) -> Outcome | None:
     fooled = probe.trial(data.groups, data.time, leaf=LEAF, share=1.0)  # so that no cut misses it
     honest = probe.trial(data.groups, data.time, names, LEAF)
     leaks = [each for each in suspects if _follows_target(probe, honest, each)]
-    if not leaks:
-        return None
-    if len(leaks) < len(suspects):
-        names = [table.names[each.place] for each in leaks]
-        honest = probe.trial(data.groups, data.time, names, LEAF)
+    if all(each.way is BY_QUANTITY and each is not suspects[0] for each in leaks):
+        return None  # an honest column tells more, as when all are measures of size
     contrast = probe.contrast(probe.by_rank(fooled), probe.by_rank(honest))
-    if not contrast.flatters(min(each.way.ratio for each in leaks)):
+    # If one is a leak, a column that tells as much is most likely made from it, so all are named.
+    if not any(contrast.flatters(each.way.ratio, each.way.drop) for each in leaks):
         return None
-    by_gaps = all(each.way is BY_GAPS for each in leaks)
+    by_gaps = all(each.way is BY_GAPS for each in suspects)
     return Outcome(_finding(names, by_gaps, contrast, case.command))
 
 
@@ -77,6 +76,8 @@ def _suspects(case: Case) -> list[Suspect]:
     found = []
     for place in np.flatnonzero((by_gaps > BY_GAPS.strength) | (by_value > BY_LABEL.strength)):
         few = table.levels[place] <= FEW_LEVELS or table.kinds[place] == "text"
+        # An amount that tells by being zero, such as a refund, is as good as a label.
+        few |= along(target, np.argsort(sample[place] == 0, kind="stable")) > 0.9 * by_value[place]
         way, strength = (BY_LABEL if few and data.classes is not None else BY_QUANTITY), by_value
         if by_gaps[place] > max(BY_GAPS.strength, 0.8 * by_value[place]):
             way, strength = BY_GAPS, by_gaps

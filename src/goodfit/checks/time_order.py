@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from goodfit.checks.contract import Case, Outcome, Skipped, column_code, options
+from goodfit.checks.contract import Case, Outcome, Skipped, how_to_declare
 from goodfit.checks.likeness import along, neighbours
 from goodfit.checks.names import names_a_birth, names_a_moment, names_a_time
 from goodfit.checks.probe import Contrast, Probe
@@ -42,7 +42,7 @@ def time_order(case: Case) -> Outcome | None:
         shuffled = probe.trial(groups)
         contrast = probe.contrast(shuffled, probe.trial(groups, time))
         learns = contrast.fooled > (0.6 if contrast.measure == "AUC" else 0.1)
-        if learns and contrast.flatters(1.15 if column else 1.5):
+        if learns and (contrast.flatters(1.15, 0.02) if column else contrast.flatters(1.5, 0.05)):
             return Outcome(
                 _finding(case, column, contrast), time=time, flattery=contrast.ratio.value
             )
@@ -109,22 +109,12 @@ def _is_sorted(values: Array) -> bool:
 
 
 def _finding(case: Case, column: str | None, contrast: Contrast) -> Finding:
-    if column is None:
-        fact = "Each row is much like the one before, as in a series over time."
-        say = "--time COLUMN" if case.command else "time="
-        advice = f"If you know when each row arose, say so with {say}"
-    else:
-        fact = f"The rows change over {column!r}."
-        if case.command:
-            say, overrule = options("time", [column]), options("keep", [column])
-        else:
-            say, overrule = f"time={column_code(case.data, column)}", "cv=10"
-        advice = f"Declare it with {say}, or if later rows do not matter, pass {overrule}"
+    fact = f"The rows change over {column!r}." if column else "Each row is much like the last."
     return Finding(
         "time_order",
         f"{fact} {contrast.sentence('on shuffled rows', 'when it predicts forward')}",
         () if column is None else (column,),
-        advice=advice,
+        advice=how_to_declare(case, "time", column, "later rows do not matter"),
         serious=True,
         figures=contrast.figures,
     )
