@@ -8,6 +8,8 @@ _MEMBERS = {
     "goodfit.core.splines": "Splines",
     "goodfit.families.polynomial_regression": "PolynomialRegression",
     "goodfit.families.polynomials": "Basis",
+    "goodfit.nets.estimators": "NetClassifier NetRegressor",
+    "goodfit.nets.network": "Network Scaling",
     "builtins": "dict object",
     "functools": "partial",
     "numpy": "dtype mean median",

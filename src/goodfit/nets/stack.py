@@ -1,0 +1,158 @@
+"""Networks of one shape as one batched model.
+
+Signals are (members, units, rows), which keeps the thin output layer's products fast. Nothing
+is ever summed across members, so none can affect another. The backward pass is written out,
+since autograd's bookkeeping costs more than the arithmetic of small layers.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from goodfit.core.data import Array
+from goodfit.nets.member import Member
+from goodfit.nets.weights import Weights
+
+MASKS = 2**18  # how many dropout masks a step chooses from
+
+
+class Stack:
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.weights = Weights(members)
+        self.device = self.weights.values.device
+        lessons = list(dict.fromkeys(member.lesson for member in members))
+        first = lessons[0]
+        self.lesson_of = self._tensor(np.array([lessons.index(each.lesson) for each in members]))
+        self.starts = np.cumsum([0, *(len(each.inputs) for each in lessons[:-1])])
+        self.inputs = self._tensor(np.concatenate([each.inputs for each in lessons]))
+        self.answers = self._tensor(np.concatenate([each.answers for each in lessons]))
+        self.classes = self._numbers(range(first.classes)).view(1, -1, 1)
+        self.orders = [each.epochs() for each in lessons]
+        self.validation = self._rows([each.validation_batches for each in lessons])
+
+        # A step reads and writes only tensors that stay in place, as a CUDA graph requires.
+        self.batches = self.lesson_of.new_zeros((first.steps, len(members), first.batch))
+        self.cursor = self.lesson_of.new_zeros(1)
+        self.losses = self.inputs.new_zeros((len(members), first.outputs, first.batch))
+        self.step = _as_graph(self._step, self.device) if self.inputs.is_cuda else self._step
+
+        self.hidden = list(members[0].padded_widths[1:-1])
+        self.drops = bool(self.hidden) and any(each.recipe.dropout for each in members)
+        if self.drops:
+            # A mask is a window on fixed noise, at a place that the member's own seed picks.
+            # Fresh noise would cost as much as the step, and one generator would tie members.
+            size = sum(self.hidden) * first.batch
+            noise = np.random.default_rng(0).random(MASKS + size, np.float32)
+            self.windows = self._tensor(noise).unfold(0, size, 1)
+            self.pickers = [each.rng("dropout") for each in lessons]
+            self.picks = self.lesson_of.new_zeros((first.steps, len(members)))
+            self.dropout = self._numbers([each.recipe.dropout for each in members]).view(-1, 1, 1)
+            self.boost = 1 / (1 - self.dropout)
+
+    def train_epoch(self) -> Array:
+        """Go once through every member's rows. Returns the mean losses of their batches."""
+        steps = len(self.batches)
+        self.batches.copy_(self._rows([next(order) for order in self.orders]))
+        if self.drops:
+            picks = np.stack([rng.integers(MASKS, size=steps) for rng in self.pickers], axis=1)
+            self.picks.copy_(self._tensor(picks)[:, self.lesson_of])
+        self.cursor.zero_()
+        for _ in range(steps):
+            self.step()
+        self.weights.flush()
+        return self._take_losses() / steps
+
+    def validate(self) -> Array:
+        for rows in self.validation:
+            self._slope(self._forward(rows)[-1], rows)
+        return self._take_losses()
+
+    def _step(self) -> None:
+        rows = self.batches.index_select(0, self.cursor)[0]
+        *signals, outputs = self._forward(rows, self._masks() if self.drops else ())
+        slope = self._slope(outputs, rows)
+        for depth in reversed(range(len(signals))):
+            of_weights, of_biases = self.weights.gradients[depth]
+            torch.bmm(slope, signals[depth].mT, out=of_weights)
+            torch.sum(slope, dim=2, keepdim=True, out=of_biases)
+            if depth:  # a unit that was off, or dropped, gave 0 and passes nothing back
+                slope = torch.bmm(self.weights.layers[depth][0].mT, slope)
+                slope.mul_(signals[depth].sign_())
+                if self.drops:
+                    slope.mul_(self.boost)
+        self.weights.descend()
+        self.cursor.add_(1)
+
+    def _forward(self, rows: Tensor, masks: Sequence[Tensor] = ()) -> list[Tensor]:
+        """What goes into each layer, and last what comes out."""
+        signals = [_gather(self.inputs, rows)]
+        for depth, (weights, biases) in enumerate(self.weights.layers):
+            if depth:
+                signals[-1].relu_()
+                if masks:
+                    signals[-1].mul_(masks[depth - 1])
+            signals.append(torch.baddbmm(biases, weights, signals[-1]))
+        return signals
+
+    def _masks(self) -> Sequence[Tensor]:
+        noise = self.windows.index_select(0, self.picks.index_select(0, self.cursor)[0])
+        masks = noise.view(len(noise), sum(self.hidden), -1).ge_(self.dropout).mul_(self.boost)
+        return masks.split(self.hidden, dim=1)
+
+    def _slope(self, outputs: Tensor, rows: Tensor) -> Tensor:
+        """Add the rows' losses to `losses`, and return their derivative by `outputs`."""
+        answers = _gather(self.answers, rows).contiguous()
+        targets, weights = answers[:, :-1], answers[:, -1:]
+        if self.classes.numel():
+            truth = (targets == self.classes) * weights
+            logs = outputs.log_softmax(dim=1)
+            self.losses.addcmul_(logs, truth, value=-1)
+            return logs.exp_().mul_(weights).sub_(truth)
+        residuals = outputs.sub_(targets)
+        slope = (residuals * weights).mul_(2 / outputs.shape[1])
+        self.losses.addcmul_(residuals, slope, value=0.5)
+        return slope
+
+    def _take_losses(self) -> Array:
+        totals = self.losses.flatten(1).sum(dim=1)
+        self.losses.zero_()
+        return np.asarray(totals.cpu().numpy(), float)
+
+    def _rows(self, batches: Sequence[Array]) -> Tensor:
+        """Each lesson's batches as places in `inputs`: (steps, members, batch)."""
+        return self._tensor(np.stack(batches, axis=1) + self.starts[:, None])[:, self.lesson_of]
+
+    def _numbers(self, numbers: Sequence[float]) -> Tensor:
+        return self._tensor(np.array(numbers, np.float32))
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def _gather(table: Tensor, rows: Tensor) -> Tensor:
+    return table.index_select(0, rows.flatten()).view(*rows.shape, -1).mT
+
+
+def _as_graph(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """`step`, with its few dozen kernels launched as one. The first call records them."""
+    graph, recorded = torch.cuda.CUDAGraph(), False
+
+    def run() -> None:
+        nonlocal recorded
+        with torch.cuda.device(device):
+            if recorded:
+                graph.replay()
+                return
+            # Recording runs nothing, and needs a warm-up on a side stream: the step itself.
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                step()
+            torch.cuda.current_stream().wait_stream(side)
+            with torch.cuda.graph(graph, stream=side):
+                step()
+            recorded = True
+
+    return run
