@@ -49,19 +49,16 @@ def grouped_rows(case: Case) -> Outcome | None:
         probe = Probe(case, groups, column)
         fooled = probe.trial(None if suspect.named else copies)
         honest = probe.trial(groups, without=identifiers)
-        if (
-            suspect.named
-            and copies is None
-            and case.data.target.ndim == 1
-            and case.data.classes is None
-        ):
-            known = _with_levels(honest, case.data.target[probe.rows], groups[probe.rows])
-            fooled = min(fooled, known, key=lambda trial: np.nanmean(trial.losses))
+        seen, target = "on subjects that it has seen", case.data.target[probe.rows]
+        if suspect.named and copies is None and case.data.classes is None and target.ndim == 1:
+            known = _with_levels(honest, target, groups[probe.rows])
+            if np.nanmean(known.losses) < np.nanmean(fooled.losses):
+                fooled, seen = known, "given each subject's level in its other rows"
         contrast = probe.contrast(fooled, honest)
         # The more a column looks like a subject's, the less the forest has to prove.
         ratio, z = (1.05, 0.5) if suspect.named else (1.1 if suspect.identifier else 1.25, 2.5)
         if contrast.flatters(ratio, 0.01, z):
-            finding = _finding(case, suspect, contrast)
+            finding = _finding(case, suspect, contrast, seen)
             return Outcome(finding, groups, flattery=contrast.ratio.value, identifiers=identifiers)
     return None
 
@@ -158,7 +155,7 @@ def _is_named(name: str) -> bool:
     return names_a_subject(name) or names_a_code(name)
 
 
-def _finding(case: Case, suspect: Suspect, contrast: Contrast) -> Finding:
+def _finding(case: Case, suspect: Suspect, contrast: Contrast, seen: str) -> Finding:
     subjects, column = int(suspect.groups.max()) + 1, suspect.column
     each = f"about {number(len(suspect.groups) / subjects, 2).removesuffix('.0')} rows each"
     fact = f"{column!r} marks {subjects:,} subjects with {each}."
@@ -166,7 +163,7 @@ def _finding(case: Case, suspect: Suspect, contrast: Contrast) -> Finding:
         fact = f"The rows fall into {subjects:,} tight clusters of {each}, as repeated subjects do."
     return Finding(
         "grouped_rows",
-        f"{fact} {contrast.sentence('on subjects that it has seen', 'on new subjects')}",
+        f"{fact} {contrast.sentence(seen, 'on new subjects')}",
         () if column is None else (column,),
         advice=how_to_declare(case, "group", column, "only these subjects matter"),
         serious=True,
