@@ -24,6 +24,7 @@ class Data:
     weights: Array | None = None
     groups: Array | None = None  # numbered from 0
     time: Array | None = None  # the rank of each row's moment, from 0
+    column_target: bool = False  # whether `y` came as a table of one column
 
     def __len__(self) -> int:
         return len(self.y)

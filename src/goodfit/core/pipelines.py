@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from goodfit.core.data import Rows
 from goodfit.core.errors import InputError
 from goodfit.core.splits import draw_splits
+from goodfit.core.wrappers import from_fresh_weights, wraps_network
 
 Setting = Mapping[str, Any]
 _VERBOSITY = {"verbose", "verbosity", "silent", "logging_level"}
@@ -64,8 +65,10 @@ def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
     searches = rows.data.groups is not None and hasattr(final, "cv")
     if searches:
         own_cv, final.cv = final.cv, _by_group(final.cv, rows)
-    with config_context(enable_metadata_routing=False):
-        copy.fit(rows.fresh_X(), rows.y, **extra)
+    # Against a column of outputs, torch would broadcast a flat target into a wrong loss.
+    y = rows.y[:, None] if rows.data.column_target and wraps_network(final) else rows.y
+    with config_context(enable_metadata_routing=False), from_fresh_weights(copy, rows.index):
+        copy.fit(rows.fresh_X(), y, **extra)
     if searches:
         final.cv = own_cv
     return copy

@@ -20,8 +20,8 @@ def study_data(
 ) -> tuple[Data, Array]:
     """The rows that have a target, checked for a study of `model`, and their positions in `X`."""
     classify = classifies(model)
-    X = as_inputs(X)
-    y = as_target(y, X)
+    X, given = as_inputs(X), y
+    y = as_target(given, X)
     known = _with_a_target(y)
     if len(known) < FEWEST_ROWS:
         raise InputError(
@@ -35,6 +35,7 @@ def study_data(
         weights=None if weights is None else as_weights(weights, len(y)),
         groups=None if groups is None else _per_row("groups", groups, len(y)),
         time=None if time is None else _per_row("time", time, len(y)),
+        column_target=np.ndim(given) > y.ndim,
     )
     if len(known) < len(y):
         data = data.subset(known)
@@ -134,7 +135,7 @@ def with_target(data: Data, classify: bool) -> Data:
 def as_weights(weights: Any, rows: int) -> Array:
     values = pd.to_numeric(_per_row("sample_weight", weights, rows), errors="coerce").astype(float)
     if not (np.isfinite(values).all() and (values >= 0).all() and values.any()):
-        raise InputError("Weights must be finite numbers, none negative and not all zero.")
+        raise InputError("The weights must be finite numbers, none negative and not all zero.")
     return np.asarray(values)
 
 

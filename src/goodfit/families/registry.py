@@ -19,6 +19,7 @@ from goodfit.families import (
     neighbours,
     polynomial_regression,
     ridge,
+    skorch_nets,
     svm,
     transformers,
     tree,
@@ -40,6 +41,7 @@ FAMILIES: list[Family] = [
     *boosting_libraries.FAMILIES,
     *svm.FAMILIES,
     *gradient_descent.FAMILIES,
+    skorch_nets.FAMILY,
     *transformers.FAMILIES,
 ]
 UNKNOWN = Family("other", ())

@@ -12,9 +12,9 @@ class MissingTorch(InputError, ImportError):
 if find_spec("torch") is None:
     raise MissingTorch("Networks need an extra: pip install 'goodfit[torch]'")
 
-from goodfit.families.registry import register
-from goodfit.nets.estimators import NetClassifier, NetRegressor
-from goodfit.nets.family import FAMILY
+from goodfit.families.registry import register  # noqa: E402
+from goodfit.nets.estimators import NetClassifier, NetRegressor  # noqa: E402
+from goodfit.nets.family import FAMILY  # noqa: E402
 
 register(FAMILY)
 

@@ -98,7 +98,7 @@ class Net(BaseEstimator):
         train([member])
         self.history_, self.best_epoch_ = member.history, member.best_epoch
         if not member.networks:
-            vars(self).pop("network_", None)
+            self.__dict__.pop("network_", None)
             raise InputError(
                 f"Training diverged in epoch {len(member.history['loss'])}. "
                 f"Lower learning_rate from {self.learning_rate:g}."

@@ -1,4 +1,4 @@
-"""The cures for a network. Each value costs a member of the stack, so they are few and far apart."""
+"""The cures for a network. Each value costs a member of the stack, so there are few."""
 
 from goodfit.core.data import Rows
 from goodfit.families.base import Axis, Cure, Family, Size, round_counts

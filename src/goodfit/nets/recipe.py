@@ -37,7 +37,8 @@ class Recipe:
             if not allowed(params[name]):
                 raise InputError(f"{name} must be {wanted}, not {params[name]!r}.")
         values = {name: params[name] for name in _RULES}
-        return cls(**values | {"hidden": widths_of(params["hidden"])})
+        values["hidden"] = widths_of(values["hidden"])
+        return cls(**values)
 
     def seeded(self, random_state: Any) -> "Recipe":
         return replace(self, seed=int(check_random_state(random_state).randint(2**31)))

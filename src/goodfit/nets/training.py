@@ -57,7 +57,7 @@ def _train_together(members: Sequence[Member]) -> None:
         for stop in due:
             sound = np.where(stops_early, best_epoch > 0, best_epoch == stop)
             layers = stack.weights.kept_layers()
-            for place in np.flatnonzero(sound):
+            for place in np.flatnonzero(sound).tolist():
                 if stop in members[place].stops:
                     members[place].keep(stop, [(w[place], b[place]) for w, b in layers])
         if not running.any():

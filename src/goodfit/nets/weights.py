@@ -57,8 +57,8 @@ class Weights:
             self.values.addcmul_(self.gradient, self.rate, value=-1)
             return
         # Fused Adam takes one rate. From zero at a rate of 1, it gives the step for each to scale.
-        state = [self.mean], [self.square], [], [self.steps_taken]
-        adam([self.update.zero_()], [self.gradient], *state, **_ADAM)
+        moments = [self.mean], [self.square]
+        adam([self.update.zero_()], [self.gradient], *moments, [], [self.steps_taken], **_ADAM)
         self.values.addcmul_(self.update, self.rate)
 
     def flush(self) -> None:

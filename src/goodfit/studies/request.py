@@ -123,7 +123,8 @@ class Request:
         X = X if hasattr(X, "iloc") else as_inputs(X)
         y, given = as_target(self.y, X), next(iter((self.params or {}).values()), None)
         weights = None if given is None else as_weights(given, len(y))
-        return with_target(Data(X, y, y, weights=weights), classifies(self.estimator))
+        data = Data(X, y, y, weights=weights, column_target=np.ndim(self.y) > y.ndim)
+        return with_target(data, classifies(self.estimator))
 
     def _scores(self, with_training: bool) -> Scores:
         check_scoring(self.estimator, self.scoring)
