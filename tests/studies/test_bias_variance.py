@@ -157,3 +157,11 @@ def test_both_kinds_of_result_print_and_save(tmp_path):
 def test_bad_requests_name_their_cause(model, y, options, cause):
     with pytest.raises(goodfit.InputError, match=cause):
         split(model, draw(40)[0], y, **options)
+
+
+def test_an_exact_fit_has_no_parts():
+    X = draw(60)[0]
+    table = split(LinearRegression(), X, X[:, 0], cv=2)
+    simulated = split(LinearRegression(), X, lambda X: X[:, 0], noise=0, draws=4)
+    assert "no error" in table.conclusion
+    assert "no error" in simulated.conclusion

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
+from goodfit.core.pipelines import Setting
 from goodfit.core.splits import Split, sample_order
 from goodfit.core.validate import study_data
 from goodfit.engine.lab import Lab, cannot_fit
@@ -21,6 +22,9 @@ from goodfit.studies.simulation import Simulation, simulate
 from goodfit.studies.split_error import BiasVariance
 
 MOST_DRAWS = 2_000
+ROUNDING = 1e-8  # of a negligible loss
+FEWEST_PAIRS, MOST_PAIRS = 3, 60
+CELLS_FOR_PAIRS = 2_000_000
 
 
 def bias_variance(
@@ -79,56 +83,83 @@ def bias_variance_in(
     grid: Any = None,
     draws: int | None = None,
 ) -> BiasVariance:
-    """`floor` is the lowest held-out error that any model is known to reach on these rows.
-
-    For models a and b trained on separate rows, (a - b)² / 2 estimates the variance, and
-    (y - a)(y - b) the rest of the error, both without bias.
-    """
+    """`floor` is the lowest held-out error that any model is known to reach on these rows."""
     loss = splitting_loss(lab, model)
     folds, along = affordable_splits(lab, model, cv), Along.of(lab, model, grid)
     count = -(-draws // 2) if draws else max(_affordable_pairs(lab, model), len(folds))
-    tests = [folds[number % len(folds)] for number in range(count)]
-    halves = _halves(lab, tests)
-    grids, everything = [Grid(model, along.settings)], [range(len(halves))]
-    found = lab.measure(grids, halves, "Bias and variance", predictions=True, batches=everything)
-    usable = set(lab.usable(found, halves, along.own))
-    pairs = [number for number in range(count) if {2 * number, 2 * number + 1} <= usable]
-    if 2 * len(pairs) < count:
-        raise cannot_fit(model, f"on half the rows, {found.first_error(along.own)}")
-
-    variances, rests, disagreements = [], [], []
-    for number in pairs:
-        a, b = found.outputs[2 * number : 2 * number + 2]
-        variances.append(distance(lab, tests[number].test, a["said"] - b["said"]) / 2)
-        rests.append((a["loss"] + b["loss"]) / 2 - variances[-1])
-        if lab.data.classes is not None:
-            labels = [each["said"][along.own].argmax(axis=-1) for each in (a, b)]
-            disagreements.append((labels[0] != labels[1])[None].astype(float))
-    tests = [tests[number] for number in pairs]
-    variance, rest = lab.held_out(variances, tests), lab.held_out(rests, tests)
+    halves = _halves(lab, [folds[number % len(folds)] for number in range(count)])
+    # The axis costs more than the model alone, and its picture needs less precision.
+    first = halves if draws else halves[: 2 * max(len(folds), FEWEST_PAIRS)]
+    axis = _compare(lab, model, along.settings, along.own, first)
+    own, at = axis, along.own
+    if len(first) < len(halves):
+        own, at = _compare(lab, model, [along.settings[at]], 0, halves), 0
+    variances, rests = axis.variance.means.copy(), axis.rest.means.copy()
+    variances[along.own], rests[along.own] = own.variance.means[at], own.rest.means[at]
     # More draws from the same rows cannot tell how noisy these rows happen to be.
-    doubt = rest.plain_errors[along.own] / ((variance.means + rest.means)[along.own] or 1)
-    variance = replace(variance, scale=Scale())
+    doubt = own.rest.plain_errors[at] / (variances[along.own] + rests[along.own] or 1)
+    bias_and_noise = _estimate(own.rest, at)
     return BiasVariance(
-        _estimate(variance, along.own, doubt),
-        _estimate(rest, along.own),
+        _estimate(own.variance, at, doubt),
+        bias_and_noise,
         round(np.mean([len(train) for train, _ in halves])),
-        lab.held_out(disagreements, tests).error(0) if disagreements else None,
+        own.disagreement,
         loss,
-        2 * len(pairs),
+        2 * own.variance.by_split.shape[1],
         folds.method,
         along,
-        variance.means,
-        rest.means,
-        later(lab, _noise_at_most, model, folds, floor, rest),
+        variances,
+        rests,
+        later(lab, _noise_at_most, model, folds, floor, axis.rest, bias_and_noise),
     )
+
+
+class _Pairs(NamedTuple):
+    variance: HeldOut
+    rest: HeldOut
+    disagreement: Estimate | None  # at the model's own setting
+
+
+def _compare(
+    lab: Lab, model: Any, settings: Sequence[Setting], own: int, halves: Sequence[Split]
+) -> _Pairs:
+    """For a and b trained on separate rows, (a - b)² / 2 estimates the variance without bias."""
+    grids, together = [Grid(model, settings)], [range(len(halves))]
+    found = lab.measure(grids, halves, "Bias and variance", predictions=True, batches=together)
+    usable = set(lab.usable(found, halves, own))
+    firsts = [first for first in range(0, len(halves), 2) if {first, first + 1} <= usable]
+    if 4 * len(firsts) < len(halves):
+        raise cannot_fit(model, f"on half the rows, {found.first_error(own)}")
+    variances, rests, disagreements = [], [], []
+    for first in firsts:
+        a, b = found.outputs[first : first + 2]
+        variances.append(distance(lab, halves[first].test, a["said"] - b["said"]) / 2)
+        rests.append((a["loss"] + b["loss"]) / 2 - variances[-1])
+        if lab.data.classes is not None:
+            labels = [each["said"][[own]].argmax(axis=-1) for each in (a, b)]
+            disagreements.append((labels[0] != labels[1]).astype(float))
+    # Each pair trains on both halves, which sets how much the pairs overlap.
+    splits = [
+        Split(np.r_[halves[at].train, halves[at + 1].train], halves[at].test) for at in firsts
+    ]
+    return _Pairs(
+        replace(_without_rounding(lab.held_out(variances, splits)), scale=Scale()),
+        _without_rounding(lab.held_out(rests, splits)),
+        lab.held_out(disagreements, splits).error(0) if disagreements else None,
+    )
+
+
+def _without_rounding(parts: HeldOut) -> HeldOut:
+    """An exact fit leaves rounding errors, which are neither bias nor variance."""
+    real = np.abs(parts.by_split).max(axis=1, keepdims=True) > ROUNDING * parts.scale.negligible
+    return replace(parts, sums=parts.sums * real, by_split=parts.by_split * real)
 
 
 def _affordable_pairs(lab: Lab, model: Any) -> int:
     if is_quick(lab, model):
-        return 20
+        return min(CELLS_FOR_PAIRS // (len(lab.data) * len(lab.data.columns)), MOST_PAIRS)
     # A few weights vary in only a few ways, so one pair says little about them.
-    return 6 if law_of(model) is Law.PARAMETERS else 3
+    return FEWEST_PAIRS * (3 if law_of(model) is Law.PARAMETERS else 1)
 
 
 def _halves(lab: Lab, splits: Sequence[Split]) -> list[Split]:
@@ -143,7 +174,10 @@ def _halves(lab: Lab, splits: Sequence[Split]) -> list[Split]:
         if first.all():
             first = place < place.max()
         if not first.any():
-            raise InputError("The training rows are all in one group, so they cannot be halved.")
+            raise InputError(
+                "The training rows share one group or moment, so they cannot be halved. "
+                "Add groups or moments."
+            )
         halves += [Split(train[first], test), Split(train[~first], test)]
     return halves
 
@@ -161,12 +195,12 @@ def _estimate(parts: HeldOut, setting: int, doubt: float = 0.0) -> Estimate:
 
 
 def _noise_at_most(
-    lab: Lab, model: Any, folds: Sequence[Split], floor: float | None, rest: HeldOut
+    lab: Lab, model: Any, folds: Sequence[Split], floor: float | None, rest: HeldOut, own: Estimate
 ) -> Estimate:
     """No model's error is below the noise, and nor is its error without its variance."""
     bounds = [_estimate(rest, int(each)) for each in np.flatnonzero(np.isfinite(rest.means))]
     # By the upper end, since a wild setting can have a low estimate by chance.
-    best = min(bounds, key=lambda bound: bound.high)
+    best = min([own, *bounds], key=lambda bound: bound.high)
     lowest = floor_loss(lab, model, folds, floor)
     if lowest < best.value:
         return Estimate(lowest, *(end * lowest / best.value for end in (best.low, best.high)))

@@ -33,9 +33,7 @@ MOST_ROWS_SCORED = 20_000
 FIXED_STEPS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PolynomialFeatures)
 
 
-def capacity(
-    model: Any, X: Any, y: Any, *, scoring: Any = None, random_state: Any = 0
-) -> "Capacity":
+def capacity(model: Any, X: Any, y: Any, *, random_state: Any = 0) -> "Capacity":
     """Count what `model` can express on these rows, and see how well it fits shuffled labels.
 
     >>> from sklearn.datasets import load_diabetes
@@ -44,7 +42,7 @@ def capacity(
     11
     """
     data, _ = study_data(model, X, y)
-    lab = Lab(model, data, scoring, 1, random_state)
+    lab = Lab(model, data, None, 1, random_state)
     scored = evenly(np.arange(len(data)), MOST_ROWS_SCORED)
     fitted = lab.fit(model)[0]
     real, _ = _explained(lab, fitted, scored)

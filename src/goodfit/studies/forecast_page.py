@@ -56,7 +56,7 @@ def conclusion(forecast: "Forecast") -> str:
     if forecast.caveat:
         return f"The curve is no safe guide to {rows}; a rough guess is {words.change(change)}"
     if not forecast.helps:
-        return f"More data would hardly help this model: {words.change(change)} at {rows}"
+        return f"More data would hardly help: the error moves by {words.change(change)} at {rows}"
     sure = "should" if forecast.ratio.high < 1 else "may"
     return f"More data {sure} help: about {-change:.0%} less error at {rows}"
 

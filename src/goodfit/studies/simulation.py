@@ -160,6 +160,8 @@ def simulate(
     variances = weight * flat.var(axis=0, ddof=1, dtype=float).sum(axis=-1)
     # The average of the fits still scatters a little, which is no bias.
     biases = weight * (miss**2).sum(axis=-1) - variances / draws
+    for part in (biases, variances):
+        part[np.abs(part) < 1e-20 * np.mean(truth**2)] = 0  # the rounding of an exact fit
     own = along.own
     scatter = flat[:, own] - flat[:, own].mean(axis=0)
     per_point = {"bias": np.maximum(biases[own], 0), "variance": variances[own]}
