@@ -120,8 +120,8 @@ def test_the_recommended_setting_clears_the_verdict():
 def test_a_forests_gap_is_harmless():
     rng = np.random.default_rng(0)
     X = rng.uniform(size=(300, 2))
-    y = (X[:, 0] > 0.5) * 4.0 + np.sin(9 * X[:, 1]) + 0.1 * rng.normal(size=300)
-    report = diagnose(RandomForestRegressor(20), X, y, rivals=False, cv=5)
+    y = 2 * X[:, 0] + np.sin(9 * X[:, 1]) + 0.1 * rng.normal(size=300)
+    report = diagnose(RandomForestRegressor(50), X, y, rivals=False, cv=5)
     assert report.verdict == "good"
     assert "harmless_gap" in kinds(report)
 

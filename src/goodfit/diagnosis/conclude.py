@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from goodfit.checks.label_noise import label_noise
-from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
-from goodfit.core.pipelines import configured, final_step
+from goodfit.core.pipelines import configured
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis import findings
 from goodfit.diagnosis.candidate import Candidate
@@ -18,12 +17,12 @@ from goodfit.diagnosis.headline import headline
 from goodfit.diagnosis.measures import familiar
 from goodfit.diagnosis.remedy import remedies
 from goodfit.diagnosis.report import Diagnosis
+from goodfit.diagnosis.rescoring import add_shuffled_error, score_test_rows
 from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.sizing import relief
 from goodfit.diagnosis.subject import Glimpse, Subject
 from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
-from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, Lab, evenly
-from goodfit.engine.run import Grid
+from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, evenly
 from goodfit.families.registry import family_of
 
 
@@ -38,78 +37,81 @@ class Run:
 
 
 def conclude(run: Run) -> Diagnosis:
-    case, request, search = run.case, run.request, run.search
-    race = search.race
+    case, request, search, race = run.case, run.request, run.search, run.search.race
     lab, finished = race.lab, not race.out_of_time
     judge, judgement = _judged(run)
-    about = judgement.winner if request.adopt else race.own
+    winner = judgement.winner
+    about = winner if request.adopt else race.own
     optimism = _optimism(search)
-    found = [*findings.of_verdict(judge, judgement, optimism), *findings.of_race(race, finished)]
-    if request.adopt:
-        found = [each for each in found if each.kind not in ("better_model", "harmless_gap")]
-    if about is race.own:
-        found += run.noticed
-    if case.population > len(lab.data):
-        found.append(_sampled(run, judge))
-
+    best_error = judge.evidence.error(
+        judge.finishers.index(winner), optimism if request.adopt or winner is not about else 0
+    )
+    error = best_error if winner is about else judge.evidence.error(0)
     standings = race.standings(about)
-    chosen = [each for each in (judgement.fix, judgement.winner) if each is not about]
-    tried = remedies(judge, standings, chosen, request.standalone)
-    tried.pop(about, None)
-    subject = _subject(run, judge, about, judgement.winner)
-    fitted = run.fitted if about is race.own else lab.fit(subject.model)[0]
-    if len(lab.data) == len(case.data) and judgement.winner is about:
-        subject.best_estimator = fitted
+    chosen = [each for each in (judgement.fix, winner) if each is not about]
+    tried = remedies(judge, standings, about, chosen, request.standalone)
 
-    held = {
-        name: race.predictions(each) for name, each in (("new", about), ("best", judgement.winner))
-    }
-    if noise := label_noise(lab.data, *held["best"], case.row_numbers):
-        found.append(noise)
+    subject = _subject(run, judge, about, winner)
+    fitted = run.fitted if about is race.own else lab.fit(subject.model)[0]
+    whole = len(lab.data) == len(case.data)
+    if whole and winner is about:
+        subject.best_estimator = fitted
     training = evenly(np.arange(len(lab.data)), MOST_TRAINING_ROWS_SCORED)
     on_training, said = lab.score(fitted, training)
-    measures = {"training": familiar(lab.data, training, said)}
-    measures |= {name: familiar(lab.data, *glimpse) for name, glimpse in held.items()}
-
-    place = judge.finishers.index
-    best_error = judge.evidence.error(
-        place(judgement.winner), optimism * bool(chosen or request.adopt)
-    )
-    validation_error = best_error if request.adopt else judge.evidence.error(0)
-    if judgement.winner is race.own and not request.adopt:
-        best_error = validation_error
-    curve = curve_through(search, about, standings, validation_error, subject)
     report = Diagnosis(
         verdict=judgement.verdict,
         headline="",
-        model=about.name if request.adopt else type(final_step(about.model)).__name__,
+        model=about.name,
         loss=lab.loss.name,
         rows=len(case.data),
         method=_method(search),
-        error=validation_error,
+        error=error,
         train_error=float(on_training.errors[0]),
-        validation_error=validation_error,
-        shuffled_error=_shuffled(lab, subject.model) if case.shuffled and finished else None,
+        validation_error=error,
+        shuffled_error=None,
         best_error=best_error,
         remedies=list(tried.values()),
-        fix=None if request.adopt else tried.get(judgement.fix),
-        winner=tried.get(judgement.winner),
-        findings=sorted([*case.findings, *found], key=lambda each: not each.serious),
-        measures=measures,
+        fix=tried.get(judgement.fix),
+        winner=tried.get(winner),
+        findings=_findings(run, judge, judgement, optimism),
+        measures={
+            "training": familiar(lab.data, training, said),
+            "new": familiar(lab.data, *race.predictions(about), lab.loss, error),
+            "best": familiar(lab.data, *race.predictions(winner), lab.loss, best_error),
+        },
         leaning=judgement.leaning,
         rows_needed=judgement.rows_needed,
         skipped=findings.skipped(race),
         not_checked=case.not_checked,
-        curve=curve,
+        curve=curve_through(search, about, standings, error, subject),
         subject=subject,
     )
+    if case.shuffled and finished:
+        add_shuffled_error(report)
     if case.test is not None:
-        _score_test_rows(report, run)
-    elif finished and request.time_budget is None and len(lab.data) == len(case.data):
-        _ = report.best_estimator
+        score_test_rows(report, case.test, fitted if whole else None)
+    elif finished and whole and request.time_budget is None:
+        _ = report.best_estimator  # now, while the rows are surely as the user passed them
     lab.progress, lab.deadline = None, np.inf
     report.headline = headline(report, judge, judgement, request.adopt)
     return report
+
+
+def _findings(run: Run, judge: Judge, judgement: Judgement, optimism: float) -> list[Finding]:
+    """The serious ones first."""
+    race, adopted = judge.race, run.request.adopt
+    found = [*run.case.findings, *findings.no_signal(judge, optimism)]
+    if not adopted:
+        found += findings.of_verdict(judge, judgement, any(f.kind == "no_signal" for f in found))
+    if not adopted or judgement.winner is race.own:
+        found += run.noticed
+    found += findings.of_race(race)
+    if run.case.population > len(race.lab.data):
+        found.append(_sampled(run, judge))
+    held_out = race.predictions(judgement.winner)
+    if noise := label_noise(race.lab.data, *held_out, run.case.row_numbers):
+        found.append(noise)
+    return sorted(found, key=lambda each: not each.serious)
 
 
 def _judged(run: Run) -> tuple[Judge, Judgement]:
@@ -173,30 +175,3 @@ def _method(search: Search) -> str:
     repeats = sum(each.start < search.race.asked for each in search.rounds)
     repeated = repeats > 1 and not search.all_rounds
     return search.race.planned.method + (f", repeated {repeats} times" if repeated else "")
-
-
-def _shuffled(lab: Lab, model: Any) -> Estimate | None:
-    """The error that plain cross-validation would have claimed."""
-    plain = lab.on(replace(lab.data, groups=None, time=None))
-    splits = plain.splits(5)[: 5 if len(lab.data) < 5_000 else 2]
-    with plain:
-        sweep = plain.measure([Grid(model)], splits, "The shuffled error")
-    usable = plain.usable(sweep, splits, 0)
-    losses = [sweep.outputs[number]["loss"] for number in usable]
-    return plain.held_out(losses, [splits[j] for j in usable]).error(0) if usable else None
-
-
-def _score_test_rows(report: Diagnosis, run: Run) -> None:
-    """Once, after every choice is made."""
-    test, subject = run.case.test, report.subject
-    assert test is not None
-    lab = Lab(subject.model, test, run.request.scoring, 1, subject.lab.seed)
-    own = report.best_estimator
-    if report.winner:
-        whole = len(subject.lab.data) == len(subject.whole)
-        own = run.fitted if whole else subject.lab.on(subject.whole).fit(subject.model)[0]
-    for name, fitted in (("new", own), ("best", report.best_estimator)):
-        evidence, said = lab.score(fitted)
-        setattr(report, "error" if name == "new" else "best_error", evidence.error(0))
-        report.measures[name] = familiar(test, np.arange(len(test)), said)
-    report.method = f"{len(test):,} test rows, after choosing by {report.method}"

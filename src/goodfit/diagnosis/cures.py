@@ -23,6 +23,11 @@ from goodfit.families.linear import column_variances
 from goodfit.families.polynomial_regression import PolynomialRegression
 from goodfit.families.registry import axes_of, family_of
 
+EXACT_POLYNOMIAL = "a numerically exact polynomial"
+GIVEN_GRID = "the given grid"
+LONGER_TRAINING = "longer training"
+SCALING = "scaled inputs"
+
 
 class Cures:
     """Makes the candidates. All of them are built from the steps of `model` itself."""
@@ -35,7 +40,9 @@ class Cures:
         *self.early, self.final = (step for _, step in steps_of(model))
         self.prefix = steps_of(model)[-1][0]
         self.family = family_of(self.final)
-        self.own = Candidate(model, {}, Kind.OWN, description="the model as it is")
+        self.own = Candidate(
+            model, {}, Kind.OWN, description=f"{type(self.final).__name__} as it came"
+        )
         # A solver that was cut short is given time to finish in every candidate.
         self.patience: Setting = {}
         limit, name = getattr(self.final, "max_iter", None), f"{self.prefix}max_iter"
@@ -71,7 +78,7 @@ class Cures:
             }
             if steps:
                 simpler = True if steps == {-1} else False if steps == {1} else None
-                found.append(self._changed("the given grid", setting, simpler))
+                found.append(self._changed(GIVEN_GRID, setting, simpler))
         return found
 
     def others(self, has_gap: bool, ill_conditioned: bool) -> list[Candidate]:
@@ -80,7 +87,7 @@ class Cures:
         for span in self.ranges[1:]:
             found += [each for each in self._across(span) if has_gap or not each.simpler]
         if self.patience:
-            found.append(self._changed("longer training", {}, simpler=False))
+            found.append(self._changed(LONGER_TRAINING, {}, simpler=False))
         # Steps can be added only to a plain pipeline whose last step receives numbers.
         plain = type(self.model) is Pipeline or not isinstance(self.model, Pipeline)
         if plain and is_numeric(self.inputs[-1]):
@@ -92,7 +99,7 @@ class Cures:
     def combined(self, winners: Sequence[Candidate]) -> list[Candidate]:
         """The winning changes together, with the main axis tried anew beneath them."""
         main = self.ranges[0].name if self.ranges else None
-        winners = [each for each in winners if each.line not in (main, "the given grid")]
+        winners = [each for each in winners if each.line not in (main, GIVEN_GRID)]
         if not winners:
             return []
         base = next((each for each in winners[:2] if each.model is not self.model), winners[0])
@@ -143,13 +150,13 @@ class Cures:
                 len(self.early),
             )
             steps = [*self.early[:place], StandardScaler(), *self.early[place:], self.final]
-            yield from self._swept(chain(*steps), "scaled inputs", None, keep_own=True)
+            yield from self._swept(chain(*steps), SCALING, None, keep_own=True)
             if place < len(self.early) and type(self.final) is LinearRegression:
                 exact = chain(*self.early[:place], PolynomialRegression())
-                yield from self._swept(exact, "a numerically exact polynomial", None)
+                yield from self._swept(exact, EXACT_POLYNOMIAL, None)
         elif scaler and self.family.needs_scaling:
             model = chain(*self.early, *scaler, self.final)
-            yield from self._swept(model, "scaled inputs", None, keep_own=True)
+            yield from self._swept(model, SCALING, None, keep_own=True)
         expands = any(family_of(step).name.endswith("features") for step in self.early)
         if not self.family.linear or expands or sparse.issparse(rows.matrix):
             return

@@ -11,7 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.candidate import Kind
-from goodfit.diagnosis.cures import Cures
+from goodfit.diagnosis.cures import GIVEN_GRID, Cures
 from goodfit.diagnosis.race import Race
 from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
 from goodfit.engine.rivals import is_numeric
@@ -30,10 +30,7 @@ KINDS = (
 )
 
 
-def of_verdict(judge: Judge, judgement: Judgement, optimism: float) -> Iterator[Finding]:
-    blind = no_signal(judge, optimism)
-    if blind:
-        yield blind
+def of_verdict(judge: Judge, judgement: Judgement, blind: bool) -> Iterator[Finding]:
     if judgement.verdict is Verdict.GOOD and judge.train_share < 0.75 and not blind:
         yield Finding(
             "harmless_gap",
@@ -53,17 +50,17 @@ def of_verdict(judge: Judge, judgement: Judgement, optimism: float) -> Iterator[
             )
 
 
-def no_signal(judge: Judge, optimism: float) -> Finding | None:
+def no_signal(judge: Judge, optimism: float) -> Iterator[Finding]:
     constant = next((each for each in judge.finishers if each.kind is Kind.CONSTANT), None)
     if constant is None or judge.cases < FEW_CASES or judge.race.out_of_time:
-        return None
+        return
     evidence = judge.evidence
     best = int(np.argmin(evidence.means))
     ratio = evidence.ratios(judge.finishers.index(constant))[best]
     corrected = ratio.value * (1 + optimism / (evidence.means[best] or 1)) ** evidence.scale.power
     if corrected * np.exp(ratio.spread) < 0.99:
-        return None
-    return Finding(
+        return
+    yield Finding(
         "no_signal",
         f"Nothing that was tried predicts new rows clearly better than a constant, by the "
         f"{judge.race.lab.loss.name}. These columns show no sign of the target.",
@@ -111,7 +108,7 @@ def not_converged(name: str) -> Finding:
     )
 
 
-def of_race(race: Race, finished: bool) -> Iterator[Finding]:
+def of_race(race: Race) -> Iterator[Finding]:
     failed = [each for each in race.candidates if each.error]
     if race.failures:
         yield Finding(
@@ -120,13 +117,13 @@ def of_race(race: Race, finished: bool) -> Iterator[Finding]:
             f"judged on the others: {_first_line(race.failures[0]) or 'its loss was not a number'}",
             figures={"splits": len(race.failures)},
         )
-    elif given := [each for each in failed if each.line == "the given grid"]:
+    elif given := [each for each in failed if each.line == GIVEN_GRID]:
         yield Finding(
             "failed_fits",
             f"{listing(each.description for each in given)} of the grid failed: "
             f"{_first_line(given[0].error)}",
         )
-    if not finished:
+    if race.out_of_time:
         untried = skipped(race)
         yield Finding(
             "incomplete",

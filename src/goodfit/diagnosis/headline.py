@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING
 
 from goodfit.core.verdict import Verdict
+from goodfit.diagnosis.candidate import Candidate, Kind
+from goodfit.diagnosis.cures import EXACT_POLYNOMIAL, LONGER_TRAINING, SCALING
 from goodfit.diagnosis.verdict import Judge, Judgement
 
 if TYPE_CHECKING:
@@ -20,13 +22,13 @@ def headline(report: "Diagnosis", judge: Judge, judgement: Judgement, adopted: b
             f"about {report.rows_needed:,} rows would settle that."
         )
     if adopted:
-        return f"Of all the models tried, {model} predicts new rows best."
+        return f"Of all the models tried, {_in_full(judgement.winner)} predicts new rows best."
     if report.verdict is Verdict.OVERFIT:
         if judge.train_share < 0.1:
             return f"{model} memorises its {rows} training rows."
         return f"{model} learns the noise in its {rows} training rows; a simpler one does better."
     if report.verdict is Verdict.UNDERFIT:
-        return f"{model} {_why_underfit(report)}."
+        return f"{model} {_why_underfit(report, judge)}."
     if report.has("no_signal"):
         return f"No setting of {model} does better, because there is nothing here to learn."
     if report.winner:
@@ -35,12 +37,23 @@ def headline(report: "Diagnosis", judge: Judge, judgement: Judgement, adopted: b
     return f"{model} fits well: nothing that was tried does clearly better on new rows."
 
 
-def _why_underfit(report: "Diagnosis") -> str:
-    own_kind_cures = report.fix and report.fix.gain.value > 0.5 * report.remedies[0].gain.value
-    if own_kind_cures and report.has("ill_conditioned"):
+def _why_underfit(report: "Diagnosis", judge: Judge) -> str:
+    def explains(*lines: str) -> bool:
+        """Whether these lines, or else the model's own kind, give half of the best gain."""
+        gains = {each: 1 - ratio.value for each, ratio in judge.standings.items()}
+        among = (each for each in gains if (each.line in lines if lines else each.kind.own_kind))
+        return max(map(gains.__getitem__, among), default=0) > max(gains.values()) / 2
+
+    if report.has("ill_conditioned") and explains(SCALING, EXACT_POLYNOMIAL):
         return "loses part of the pattern to rounding"
-    if own_kind_cures and report.has("not_converged"):
+    if report.has("not_converged") and explains(LONGER_TRAINING):
         return "stopped training before it had learnt the pattern"
-    if own_kind_cures:
+    if explains():
         return "is too simple for this data: it misses the pattern even in its training rows"
     return "is the wrong shape for this data: it misses a pattern that another model finds"
+
+
+def _in_full(model: Candidate) -> str:
+    if model.kind in (Kind.SETTING, Kind.CURE):
+        return f"{model.name} with {model.description}"
+    return model.name if model.kind is Kind.OWN else model.description.removesuffix(" in its place")

@@ -4,19 +4,32 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from goodfit.core.data import Array, Data
+from goodfit.core.estimate import Estimate
+from goodfit.core.losses import Loss
 
 
-def familiar(data: Data, index: Array, said: Array) -> dict[str, float]:
-    """From predicted values or probabilities for the rows at `index`."""
+def familiar(
+    data: Data, index: Array, said: Array, loss: Loss | None = None, error: Estimate | None = None
+) -> dict[str, float]:
+    """From predicted values or probabilities for the rows at `index`.
+
+    An `error` has seen every repeat and is corrected for the choice, so where its `loss` is one
+    of these figures, they are made to agree with it.
+    """
+    name = loss.name if loss and error else None
     target = data.target[index]
     weights = None if data.weights is None else data.weights[index]
     if data.classes is None:
-        error = np.average((said - target) ** 2, axis=0, weights=weights)
+        squared = np.average((said - target) ** 2, axis=0, weights=weights)
         centre = np.average(target, axis=0, weights=weights)
         spread = np.average((target - centre) ** 2, axis=0, weights=weights)
-        unexplained = np.mean(error / np.where(spread > 0, spread, np.nan))
-        return {"RMSE": float(np.sqrt(error.mean())), "R²": float(1 - unexplained)}
+        if error and name in ("squared error", "RMSE") and squared.any():
+            squared *= error.value ** (1 + (name == "RMSE")) / squared.mean()
+        unexplained = np.mean(squared / np.where(spread > 0, spread, np.nan))
+        return {"RMSE": float(np.sqrt(squared.mean())), "R²": float(1 - unexplained)}
     found = {"accuracy": float(np.average(said.argmax(axis=1) == target, weights=weights))}
     if len(data.classes) == 2 and len(np.unique(target)) == 2:
         found["AUC"] = float(roc_auc_score(target, said[:, 1], sample_weight=weights))
+    if error and (same := {"error rate": "accuracy", "1 - AUC": "AUC"}.get(name or "")):
+        found[same] = 1 - error.value
     return found

@@ -8,7 +8,18 @@ from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.diagnosis.pictures import fit_charts, slider, weights_picture
 from goodfit.show import words
-from goodfit.show.page import Block, Chart, Code, Intervals, Page, Role, Section, Table, Text
+from goodfit.show.page import (
+    Block,
+    Chart,
+    Code,
+    Intervals,
+    Marker,
+    Page,
+    Role,
+    Section,
+    Table,
+    Text,
+)
 
 if TYPE_CHECKING:
     from goodfit.diagnosis.report import Diagnosis
@@ -50,7 +61,8 @@ def remedies_chart(report: "Diagnosis") -> Chart:
         [min(-100 * gain.low, max(100, -150 * gain.value)) for gain in gains],
         roles,
     )
-    return Chart(title, f"change in the {report.loss}, % (lower is better)", "", [marks])
+    unchanged = Marker(0, "no change", "yours")
+    return Chart(title, f"change in the {report.loss}, % (lower is better)", "", [marks, unchanged])
 
 
 def _errors(report: "Diagnosis") -> Table:
@@ -58,10 +70,10 @@ def _errors(report: "Diagnosis") -> Table:
     rooted = report.loss == "squared error"
     beside = [name for name in report.measures["new"] if name != "RMSE"]
 
-    def row(label: str, error: Estimate | float, measures: str | None) -> list[str]:
+    def row(label: str, error: Estimate | float, measures: str) -> list[str]:
         ends = (error.value, error.low, error.high) if isinstance(error, Estimate) else (error,)
         value, *interval = (words.number(end**0.5 if rooted else end) for end in ends)
-        figures = report.measures.get(measures or "", {})
+        figures = report.measures[measures]
         return [
             label,
             value,
@@ -73,7 +85,7 @@ def _errors(report: "Diagnosis") -> Table:
     train_error = report.train_error if report.train_error > 1e-12 * report.error.value else 0.0
     rows = [row("training rows", train_error, "training")]
     if report.shuffled_error:
-        rows.append(row("shuffled rows (flattering)", report.shuffled_error, None))
+        rows.append(row("shuffled rows", report.shuffled_error, "shuffled"))
     rows.append(row("new rows", report.error, "new"))
     if report.winner:
         rows.append(row("new rows, best remedy", report.best_error, "best"))
@@ -86,7 +98,8 @@ def _what_helps(report: "Diagnosis") -> Iterator[Block]:
         wanted = (report.winner, report.fix, report.quick_fix)
         shown = [each for each in report.remedies if each in wanted]
     rows = [_change_row(each.description, each.gain) for each in shown]
-    if not report.subject.hurried and not report.has("no_signal"):
+    perfect = min(report.measures["new"].get(name, 1) for name in ("R²", "accuracy")) > 1 - 1e-9
+    if not (report.subject.hurried or report.has("no_signal") or perfect):
         with suppress(InputError):
             ratio = report.forecast.ratio
             sampled = report.has("sampled")

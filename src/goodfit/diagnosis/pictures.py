@@ -146,7 +146,7 @@ def slider(report: "Diagnosis") -> Slider:
         for at in places
     ]
     charts = [curve.chart(), view.frame(f"The fit at the chosen {curve.param}")]
-    return Slider(curve.param, charts, stops, curve.own or 0)
+    return Slider("Drag to try", charts, stops, curve.own or 0)
 
 
 def weights_picture(report: "Diagnosis") -> Iterator[Chart]:

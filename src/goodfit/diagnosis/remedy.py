@@ -27,9 +27,14 @@ class Remedy:
 
 
 def remedies(
-    judge: Judge, standings: Mapping[Candidate, Ratio], chosen: list[Candidate], standalone: bool
+    judge: Judge,
+    standings: Mapping[Candidate, Ratio],
+    about: Candidate,
+    chosen: list[Candidate],
+    standalone: bool,
 ) -> dict[Candidate, Remedy]:
-    """The best candidate of each line and direction, best first. `chosen` ones stand for theirs.
+    """The best candidate of each line and direction, best first. `chosen` ones stand for theirs,
+    and the one that the report is `about` is no remedy.
 
     The code of a `standalone` remedy builds everything, for a reader who has no `model`.
     """
@@ -49,6 +54,7 @@ def remedies(
     for candidate in ranked:
         best.setdefault(group(candidate), candidate)
     best |= {group(each): each for each in chosen}
+    best.pop(group(about))
     model = judge.own.model
     known = {} if standalone else _parts(model, "model")
     return {

@@ -4,18 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import VotingClassifier, VotingRegressor
 
+from goodfit.diagnosis.averages import averages
 from goodfit.diagnosis.candidate import Candidate, Kind, by_line, spell
+from goodfit.diagnosis.contenders import contenders
 from goodfit.diagnosis.cures import Cures
 from goodfit.diagnosis.race import Race
-from goodfit.diagnosis.verdict import Judge
+from goodfit.diagnosis.verdict import LUCK, Judge
 from goodfit.engine.lab import cannot_fit
 from goodfit.engine.rivals import constant, encoding_for, rivals
-from goodfit.show.words import listing
 
 WORTHWHILE = 0.02  # a gain below this is not worth combining or extending
-NEAR = 1.25  # a model within this factor of the leader's error may still improve an average
 
 
 class Search:
@@ -64,7 +63,7 @@ class Search:
         self._extend()
         self._join(cures.combined(self._winners()), "Combinations")
         if with_rivals:
-            self._join(self._averages(), "Averages")
+            self._join(averages(race.lab, self._errors(lambda _: True)), "Averages")
         for repeat in self.rounds[1:]:
             if race.out_of_time or not (self.all_rounds or Judge(race).is_close_call()):
                 break
@@ -90,49 +89,29 @@ class Search:
                 entrants = [each for each in entrants if not each.dropped]
 
     def _drop(self, at_risk: Sequence[Candidate], z: float, first_round: bool) -> None:
-        """Keep those that might yet lead: overall, in the user's kind, or in one direction."""
         field = list(dict.fromkeys([*self.race.level, *at_risk]))
-        evidence = self.race.evidence(field)
-        means = dict(zip(field, evidence.means, strict=True))
-        own_kind = [each for each in field if each.kind.own_kind]
-        pools = [field, own_kind] + [
-            [self.race.own, *(c for c in own_kind if c.kind is Kind.SETTING and c.simpler is side)]
-            for side in (True, False)
-        ]
-        keep = {each for each in field if each.kind in (Kind.OWN, Kind.CONSTANT)}
-        for pool in pools:
-            leader = min(pool, key=means.__getitem__)
-            behind = dict(zip(field, evidence.ratios(field.index(leader)), strict=True))
-            keep |= {leader, *(each for each in pool if behind[each].bound(-z) < 0.99)}
-        for line in by_line(each for each in field if each in keep).values():
-            line.sort(key=means.__getitem__)
-            most = (
-                (3 if line[0].refitted else None) if first_round else 1 if line[0].refitted else 4
-            )
-            keep -= set(line[most:] if most else ())
-        if first_round:
-            best = min(means.values())
-            keep |= {each for each in self._shapes(field, means)[:3] if means[each] < NEAR * best}
-            keep |= {c for c in field if self.main and c.line == self.main.name and not c.refitted}
-            # The best of a line often lies next to today's leader, and on a path it comes free.
-            for line in by_line(field).values():
-                kept = [at for at, each in enumerate(line) if each in keep and not each.refitted]
-                keep |= set(line[max(kept[0] - 2, 0) : kept[-1] + 3] if kept else ())
-        keep |= {member for each in keep for member in each.members}
+        keep = contenders(field, self.race.evidence(field), z, first_round)
         for each in at_risk:
-            each.dropped = each not in keep
+            each.dropped = each not in keep and not (first_round and self._completes_curve(each))
+
+    def _completes_curve(self, candidate: Candidate) -> bool:
+        """The main axis is drawn, so its settings stay where a path gives them at no cost."""
+        if self.main is None or candidate.line != self.main.name or candidate.refitted:
+            return False
+        return bool(candidate.simpler) or self.main.axis.role != "training"
 
     def _extend(self) -> None:
-        """Go on along the main axis while its edge is still gaining."""
+        """Go on along the main axis while its edge gains clearly on the setting next best."""
         if self.main is None:
             return
         name = self.main.name
-        for _ in range(2):
-            line = self._errors(lambda each: each.line == name or each.kind is Kind.OWN)
-            value = {each: each.setting.get(name, self.main.own) for each in line}
-            best, *rest = sorted(line, key=line.__getitem__)
-            more = self.main.beyond(value[best])
-            if not more or not rest or line[best] > (1 - WORTHWHILE / 2) * line[rest[0]]:
+        for _ in range(1 if self.main.axis.role == "training" else 2):  # longer fits are dear
+            errors = self._errors(lambda each: each.line == name or each.kind is Kind.OWN)
+            best, *rest = sorted(errors, key=errors.__getitem__)
+            more = self.main.beyond(best.setting.get(name, self.main.own))
+            if not more or not rest:
+                return
+            if self.race.evidence([rest[0], best]).ratios(0)[1].bound(LUCK) > 1 - WORTHWHILE / 2:
                 return
             self.main = self.main.including(more)
             self._join(self.cures.along(self.main, more), "A wider range")
@@ -152,40 +131,11 @@ class Search:
 
     def _rivals(self) -> list[Candidate]:
         encoded = encoding_for(self.cures.model, self.cures.inputs)
+        grids = rivals(encoded) if encoded else {}
+        if self.cures.family.name == "boosting" and len(self.race.lab.data) >= 2000:
+            grids.pop("boosted trees", None)  # the dearest rival, and the model's own axes cover it
         return [
             Candidate(model, setting, Kind.RIVAL, name, f"{name} ({spell(setting)}) in its place")
-            for name, (model, settings) in (rivals(encoded) if encoded else {}).items()
+            for name, (model, settings) in grids.items()
             for setting in settings
         ]
-
-    def _shapes(self, field: Sequence[Candidate], means: dict[Candidate, float]) -> list[Candidate]:
-        """The best of each rival and of the user's kind, best first."""
-        shapes: dict[str, Candidate] = {}
-        for each in sorted(field, key=means.__getitem__):
-            if each.kind is not Kind.CONSTANT and not each.members:
-                shapes.setdefault("" if each.kind.own_kind else each.line, each)
-        return list(shapes.values())
-
-    def _averages(self) -> list[Candidate]:
-        lab = self.race.lab
-        if lab.data.weights is not None or lab.data.y.ndim > 1 or lab.needs_whole_models:
-            return []  # scikit-learn's voting takes no weights into pipelines, and one target
-        regression = lab.data.classes is None
-        errors = self._errors(lambda each: regression or hasattr(each.model, "predict_proba"))
-        shapes = self._shapes(list(errors), errors)
-        averages = []
-        for size in range(2, min(len(shapes), 3) + 1):
-            members = shapes[:size]
-            named = [(f"model{at}", each.model) for at, each in enumerate(members, 1)]
-            model = VotingRegressor(named) if regression else VotingClassifier(named, voting="soft")
-            setting = {
-                f"model{at}__{name}": value
-                for at, each in enumerate(members, 1)
-                for name, value in each.setting.items()
-            }
-            own = type(self.cures.final).__name__
-            said = "the average of " + listing(own if c.kind.own_kind else c.line for c in members)
-            averages.append(
-                Candidate(model, setting, Kind.RIVAL, "averages", said, members=members)
-            )
-        return averages

@@ -227,12 +227,11 @@ class Lab:
 
     def _folds(self) -> int:
         data = self.data
-        if data.time is not None:
-            return 5
+        usual = 10 if data.time is None and len(data) < 2000 else 5
         if data.classes is None or self.loss.name in ("Brier score", "error rate", "log loss"):
-            return 10
+            return usual
         # A metric that compares the classes needs each of them in every fold.
-        return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, 10))
+        return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, usual))
 
 
 def cannot_fit(model: Any, error: str) -> InputError:

@@ -13,6 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError
+from goodfit.engine.cluster import Cluster, active_client
 from goodfit.engine.task import Outcome, Task
 from goodfit.families.base import is_count
 
@@ -34,13 +35,12 @@ class Workers:
         self.n_jobs = n_jobs
         self.count: int = effective_n_jobs(n_jobs)
         self.eager = eager or len(data) * len(data.columns) > LARGE_TABLE
-        self.travels = True
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
-        self._sent: dict[Any, Any] = {}  # for each Dask client, its copy of the table
+        self._cluster: Cluster | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_stack": ExitStack(), "_parallel": None, "_sent": {}}
+        return vars(self) | {"_stack": ExitStack(), "_parallel": None, "_cluster": None}
 
     def __enter__(self) -> Self:
         return self
@@ -51,22 +51,24 @@ class Workers:
 
     def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
         """Each task's outcomes, in no set order."""
+        if self.n_jobs != 1 and (client := active_client()):
+            if self._cluster is None or self._cluster.client is not client:
+                self._cluster = Cluster(client, self.data)
+            yield from self._cluster.run(tasks)
+            return
         waiting = dict(enumerate(tasks))
-        cluster = getattr(get_active_backend()[0], "client", None) if self.n_jobs != 1 else None
-        if cluster and cluster not in self._sent:
-            self._sent[cluster] = cluster.scatter([self.data], broadcast=True, hash=False)[0]
         while waiting:
             worthwhile = self.eager or Workers._seconds_alone > START_UP_SECONDS
-            if (cluster and self.travels) or (self.count > 1 and len(waiting) > 1 and worthwhile):
-                yield from self._share_out(waiting, self._sent.get(cluster, self.data))
+            if self.count > 1 and len(waiting) > 1 and worthwhile:
+                yield from self._share_out(waiting)
                 continue
             started = time.perf_counter()
             outcomes = waiting.pop(next(iter(waiting))).run(self.data)
             Workers._seconds_alone += time.perf_counter() - started
             yield outcomes
 
-    def _share_out(self, waiting: dict[int, Task], data: Any) -> Iterator[list[Outcome]]:
-        calls = [delayed(_numbered)(number, task, data) for number, task in waiting.items()]
+    def _share_out(self, waiting: dict[int, Task]) -> Iterator[list[Outcome]]:
+        calls = [delayed(_numbered)(number, task, self.data) for number, task in waiting.items()]
         try:
             for number, outcomes in self._pool()(calls):
                 del waiting[number]
@@ -77,7 +79,7 @@ class Workers:
                     "A worker died while fitting: the model crashed, or memory ran out. "
                     "Try n_jobs=1, or fewer rows."
                 ) from error
-            self.count, self.travels = 1, False  # the model cannot be sent, so it stays here
+            self.count = 1  # the model cannot be sent, so it stays here
 
     def _pool(self) -> Parallel:
         if self._parallel is None:

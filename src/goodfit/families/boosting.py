@@ -69,8 +69,8 @@ class HistogramPath(StagedPath):
 
 
 def rounds_around(current: int) -> list[int]:
-    """Every earlier stage comes free; a few times as many rounds show if more would help."""
-    return round_counts(1, max(current, min(3 * current, 300), 100))
+    """Every earlier stage comes free; twice as many rounds show if more would help."""
+    return round_counts(1, max(current, min(2 * current, 200), 100))
 
 
 def rates_around(current: float) -> list[float]:

@@ -148,7 +148,7 @@ class DegreeAlphaPath(DegreePath):
 def degrees(expander: Any, rows: Rows) -> list[int]:
     """From 1 up to where the features far outnumber the rows, or become too many to fit."""
     inputs = rows.matrix.shape[1]
-    most = min(max(3 * len(rows), 60), 1000, 20_000_000 // len(rows))
+    most = min(max(3 * len(rows), 60), 400, 20_000_000 // len(rows))
     return [1, *(degree for degree in range(2, 16) if comb(inputs + degree, degree) <= most)]
 
 

@@ -1,0 +1,42 @@
+"""Errors that choose nothing: on shuffled splits for comparison, and on the test rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from goodfit.core.data import Data
+from goodfit.diagnosis.measures import familiar
+from goodfit.diagnosis.report import Diagnosis
+from goodfit.engine.run import Grid
+
+
+def add_shuffled_error(report: Diagnosis) -> None:
+    """What plain cross-validation would have claimed."""
+    subject = report.subject
+    data = replace(subject.lab.data, groups=None, time=None)
+    with subject.lab.on(data) as lab:
+        splits = lab.splits(5)[: 5 if len(data) < 10_000 else 2]
+        sweep = lab.measure([Grid(subject.model)], splits, "The shuffled error", predictions=True)
+    if usable := lab.usable(sweep, splits, 0):
+        found, splits = [sweep.outputs[j] for j in usable], tuple(splits[j] for j in usable)
+        report.shuffled_error = lab.held_out([each["loss"] for each in found], splits).error(0)
+        index = np.concatenate([test for _, test in splits])
+        said = np.concatenate([each["said"][0] for each in found])
+        report.measures["shuffled"] = familiar(data, index, said)
+
+
+def score_test_rows(report: Diagnosis, test: Data, fitted: Any) -> None:
+    """Once, after every choice is made. `fitted` is the model on all other rows, if at hand."""
+    subject = report.subject
+    if report.winner is None:
+        fitted = report.best_estimator
+    elif fitted is None:
+        fitted, _ = subject.lab.on(subject.whole).fit(subject.model)
+    lab, errors = subject.lab.on(test), []
+    for name, model in (("new", fitted), ("best", report.best_estimator)):
+        evidence, said = lab.score(model)
+        errors.append(evidence.error(0))
+        report.measures[name] = familiar(test, np.arange(len(test)), said)
+    report.error, report.best_error = errors
+    report.method = f"{len(test):,} test rows, after choosing by {report.method}"

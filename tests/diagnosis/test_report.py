@@ -1,0 +1,90 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification, make_moons, make_regression
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+import goodfit
+
+HOSTILE = "<script>document.title='x'</script> $\\frac$ [red]\x1b[31m"
+
+
+def one_input():
+    X = np.random.default_rng(0).uniform(size=100)
+    y = np.sin(6 * X) + 0.3 * np.random.default_rng(1).normal(size=100)
+    return KNeighborsRegressor(1), pd.DataFrame({HOSTILE: X}), y
+
+
+def diagnose(model, X, y):
+    return goodfit.diagnose(model, X, y, cv=4, n_jobs=1)
+
+
+@pytest.fixture(scope="module")
+def report():
+    return diagnose(*one_input())
+
+
+def test_the_first_screen_says_what_is_wrong_and_what_to_type(report, browser, tmp_path):
+    report.save(tmp_path / "report.html")
+    page = browser(tmp_path / "report.html")
+    assert "memorises" in page.find_element("tag name", "h1").text
+    code = page.find_element("tag name", "pre")
+    assert code.text == report.quick_fix.code
+    assert code.location["y"] + code.size["height"] < 800
+    assert page.title != "x"
+    assert "variance" not in str(report)
+
+
+def test_the_slider_shows_both_errors_at_each_setting(report, browser, tmp_path):
+    report.save(tmp_path / "report.html")
+    page = browser(tmp_path / "report.html")
+    assert "squared error: 0 on the training rows" in page.find_element("tag name", "body").text
+    page.find_element("css selector", "input[type=range]").send_keys("\ue011")  # the Home key
+    shown = page.find_element("tag name", "body").text
+    assert "squared error: 0 on the training rows" not in shown
+    assert f"{report.curve.held_out[0]:.3f} on new rows" in shown
+
+
+@pytest.mark.parametrize(
+    ("case", "titles"),
+    [
+        (one_input(), ["The remedy takes new rows from R²"]),
+        ((KNeighborsClassifier(1), *make_moons(120, noise=0.3, random_state=0)), ["After the"]),
+        (
+            (KNeighborsClassifier(1), *make_classification(120, 5, flip_y=0.3, random_state=0)),
+            ["came true"],
+        ),
+        ((Ridge(300), *make_regression(120, 5, noise=9, random_state=0)), ["shrink", "actual"]),
+    ],
+)
+def test_the_report_is_one_small_offline_file_with_the_right_pictures(case, titles, tmp_path):
+    report = diagnose(*case)
+    report.save(tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(html) < 1e6
+    assert not re.search(r"(src|href)=\"?http", html)
+    for title in [*titles, "New rows are predicted best", "The error falls by"]:
+        assert title in html
+    assert "\x1b" not in html
+    assert "predicted best" in report.plot().get_title(loc="left") + report.plot().get_title()
+
+
+def test_every_field_of_schema_version_1_is_still_there(report):
+    stored = report.to_dict()
+    assert stored.keys() >= {
+        *("schema_version", "verdict", "headline", "model", "loss", "rows", "method", "error"),
+        *("train_error", "validation_error", "shuffled_error", "best_error", "remedies", "fix"),
+        *("winner", "findings", "measures", "leaning", "rows_needed", "skipped", "not_checked"),
+        *("curve", "best_estimator"),
+    }
+    assert stored["winner"].keys() >= {"description", "gain", "code", "cures"}
+
+
+def test_the_studies_are_computed_once_and_only_when_asked_for():
+    report = diagnose(*one_input())
+    assert not {"forecast", "bias_variance"} & vars(report).keys()
+    assert report.bias_variance is report.bias_variance
+    assert report.bias_variance.variance.value == pytest.approx(0.3**2, rel=0.5)
