@@ -57,3 +57,15 @@ def test_frozen_layers_are_kept_and_unknown_ones_refused(table):
     module.offset = torch.nn.Parameter(torch.zeros(1))
     with pytest.raises(goodfit.InputError, match="module's class"):
         error(wrap(module), *table)
+
+
+def test_a_trained_keras_model_starts_afresh_despite_warm_start(table, monkeypatch):
+    monkeypatch.setenv("KERAS_BACKEND", "torch")
+    keras = pytest.importorskip("keras")
+    X = table[0]
+    model = keras.Sequential([keras.Input((10,)), keras.layers.Dense(1)])
+    model.compile(keras.optimizers.SGD(1e-9), "mse")
+    model.set_weights([np.full((10, 1), 5.0), np.zeros(1)])  # as if it had learnt the target
+    net = keras.wrappers.SKLearnRegressor(model, warm_start=True)
+    grid = {"fit_kwargs": [{"verbose": 0}]}
+    assert goodfit.sweep(net, X, 5 * X.sum(axis=1), grid, cv=2, n_jobs=1).best_error.value > 100

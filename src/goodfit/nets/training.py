@@ -23,7 +23,8 @@ def train(members: Sequence[Member]) -> None:
 
 def _stacks(members: Sequence[Member]) -> Iterator[list[Member]]:
     by_shape = defaultdict(list)
-    for member in members:
+    # Side by side, those without dropout may get a stack that needs no masks.
+    for member in sorted(members, key=lambda member: member.recipe.dropout > 0):
         by_shape[member.shape].append(member)
     for alike in by_shape.values():
         room = CPU_BYTES if str(alike[0].recipe.device) == "cpu" else GPU_BYTES
