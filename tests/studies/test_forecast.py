@@ -198,3 +198,9 @@ def test_leaving_one_out_falls_back_on_folds():
 def test_bad_requests_name_their_cause(size, rows, cause):
     with pytest.raises(goodfit.InputError, match=cause):
         goodfit.forecast(Ridge(), *linear(size), rows=rows)
+
+
+def test_a_signal_that_the_error_rate_hides_is_still_seen():
+    X, y = linear(200, columns=2)
+    rare = np.random.default_rng(1).random(200) < 0.45 * (y > 0)
+    assert goodfit.forecast(LogisticRegression(), X, rare, scoring="accuracy", cv=3).signal

@@ -50,7 +50,7 @@ def describe(forecast: "Forecast") -> Page:
 def conclusion(forecast: "Forecast") -> str:
     rows, change = f"{forecast.rows:,} rows", forecast.ratio.value - 1
     if not forecast.signal:
-        return "Nothing here predicts better than a constant, so there is no case for more rows"
+        return "No model tried clearly beats a constant, so there is no case for more rows"
     if forecast.rows < forecast.rows_now:
         return f"With only {rows} the error would change by about {words.change(change)}"
     if forecast.caveat:

@@ -71,17 +71,17 @@ def forecast_in(
             "starts. Ask for more, or pass fewer rows of the table."
         )
     standing = growth.standing
-    lowest = min(floor_loss(lab, model, splits, floor), standing.floor)
+    lowest = float(min(floor_loss(lab, model, splits, floor), standing.floor))
     # A floor that was handed in is compared on the rows that it was measured on.
     alike = splits if floor is None else lab.splits(cv)
     blind = lowest_loss(lab, [Grid(constant(lab.data))], alike)
-    signal = not np.isfinite(blind) or lowest < blind * (1 - _by_luck(lab))
+    signal = _beats_chance(lab, model, lowest, blind)
     standing = replace(standing, floor=lowest, gains=standing.gains * signal)
     return Forecast(
         int(rows),
         len(lab.data),
         lab.loss.name,
-        bool(signal),
+        signal,
         replace(growth, standing=standing),
         splits.method,
         lab.loss.power,
@@ -221,7 +221,15 @@ class Forecast(Result):
         }
 
 
-def _by_luck(lab: Lab) -> float:
-    """The share by which the best of many models can beat a constant on random labels."""
+def _beats_chance(lab: Lab, model: Any, lowest: float, blind: float) -> bool:
+    """Whether the `lowest` loss is further below a constant's than luck takes the best of many."""
     cases = min(lab.cases, MOST_UNITS)
-    return min(20 / cases if lab.loss.name in SMOOTH_LOSSES else 3 / cases**0.5, 0.4)
+    if lab.loss.name in SMOOTH_LOSSES:
+        return lowest < blind * max(1 - 20 / cases, 0.5)
+    if lowest < blind * (1 - 5 / cases**0.5):
+        return True
+    # Luck moves a loss such as the error rate far more, so a smooth one settles a close call.
+    with Lab(constant(lab.data), lab.data, None, lab.workers.n_jobs, lab.seed) as smooth:
+        splits = affordable_splits(smooth, constant(lab.data), None)
+        blind = lowest_loss(smooth, [Grid(constant(lab.data))], splits)
+        return _beats_chance(smooth, model, floor_loss(smooth, model, splits, None), blind)
