@@ -105,7 +105,11 @@ def _what_helps(report: "Diagnosis") -> Iterator[Block]:
             sampled = report.has("sampled")
             label = f"all {report.subject.population:,} rows" if sampled else "four times the rows"
             gain = Estimate(1 - ratio.value, 1 - ratio.high, 1 - ratio.low)
-            rows.append(_change_row(f"{label} (a forecast)", gain))
+            rows.append(
+                _change_row(
+                    f"{label} ({'a guess' if report.forecast.caveat else 'a forecast'})", gain
+                )
+            )
     if rows:
         title = "What helps" if report.winner else "What else was tried"
         yield Table([title, report.loss, "95% interval"], rows)

@@ -60,4 +60,4 @@ class Subject:
 
     def bias_variance(self) -> BiasVariance:
         with self.lab:
-            return bias_variance_in(self.lab, self.model, self.floor)
+            return bias_variance_in(self.lab, self.model, self.floor, self.cv)
