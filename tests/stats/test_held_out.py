@@ -29,7 +29,9 @@ def test_repeats_and_rows_of_one_group_are_not_new_rows():
 
 
 def test_no_misses_in_few_rows_is_no_proof_of_none():
-    evidence = HeldOut.of([np.zeros((1, 50))], [np.arange(50)], [np.ones(50)], 0, Scale(one_miss=1 / 50))
+    evidence = HeldOut.of(
+        [np.zeros((1, 50))], [np.arange(50)], [np.ones(50)], 0, Scale(one_miss=1 / 50)
+    )
     assert evidence.error(0).high == pytest.approx(3 / 50)
 
 

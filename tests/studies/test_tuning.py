@@ -25,8 +25,14 @@ def test_errors_are_scikit_learns():
     result = sweep(Ridge(), X, y, cv=KFold(4))
     frame = result.to_frame()
     train, test = validation_curve(
-        Ridge(), X, y, param_name="alpha", param_range=frame["alpha"], cv=4, scoring="neg_mean_squared_error"
-    )  # fmt: skip
+        Ridge(),
+        X,
+        y,
+        param_name="alpha",
+        param_range=frame["alpha"],
+        cv=4,
+        scoring="neg_mean_squared_error",
+    )
     np.testing.assert_allclose(frame["error"], -test.mean(axis=1))
     np.testing.assert_allclose(frame["train_error"], -train.mean(axis=1))
     assert result.best == {"alpha": frame["alpha"][test.mean(axis=1).argmax()]}
