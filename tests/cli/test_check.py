@@ -72,7 +72,7 @@ def test_short_names_reach_the_models_parameters():
         ("tree", "depth = none", "max_depth", None),
         ("svm", "kernel=linear", "kernel", "linear"),
     ]:
-        model = build(name, "regression")
+        model = build(name, "regression", 100)
         apply_settings(model, [setting])
         assert getattr(model[-1], param) == value
 
@@ -142,7 +142,7 @@ def test_rows_without_a_target_are_named_as_the_file_numbers_them(check, houses)
         ({}, ["--model", "tree", "--set", "deepth=1"], "Did you mean"),
         ({}, ["--model", "polynomial", "--set", "degree=30"], "terms, too many"),
         ({}, ["--set", "depth=1"], "needs a model"),
-        ({}, ["--metric", "auc"], "another model or metric"),
+        ({}, ["--metric", "auc"], "is for classes"),
         ({}, ["--group", "price"], "is the target"),
         ({}, ["--drop", "price"], "another option needs"),
         (
@@ -174,3 +174,16 @@ def test_help_has_examples_and_does_not_load_scikit_learn():
     )
     assert "goodfit check houses.csv" in shown.stdout
     assert "--install-completion" in shown.stdout
+
+
+def test_a_saved_model_keeps_its_inputs_whatever_else_they_are_named_for(check):
+    check("--model", "ridge", "--budget", 0.01, "--save", "saved.skops")
+    grouped = check("--model", "saved.skops", "--budget", 0.01, "--group", "town", "--json")
+    assert "town" in json.loads(grouped.out)["table"]["columns"]
+    turned = check("--model", "saved.skops", target="area")
+    assert turned.status == 2
+    assert "takes 'area' as an input" in turned.said
+
+
+def test_a_search_that_was_cut_short_is_inconclusive(check):
+    assert json.loads(check("--budget", 0.01, "--json").out)["verdict"] == "inconclusive"

@@ -212,7 +212,7 @@ def test_rows_without_a_target_are_left_out_and_counted():
         (LogisticRegression(), X, np.zeros(120), {}, "one class only"),
         (LogisticRegression(), X, y, {}, "Use a regressor"),
         (Ridge(), X, y, {"scoring": "r_2"}, "Did you mean 'r2'"),
-        (Ridge(), X, y, {"scoring": "accuracy"}, "another model or metric"),
+        (Ridge(), X, y, {"scoring": "accuracy"}, "is for classes"),
         (Ridge(), X, y, {"groups": [1, 2]}, "groups must hold one value for each"),
         (Ridge(), X, y, {"groups": np.ones(120)}, "one group"),
         (Ridge(), X, y, {"sample_weight": -np.ones(120)}, "none negative"),

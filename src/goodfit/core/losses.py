@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn import metrics
 
 from goodfit.core.data import Array, Data, Rows, take
 from goodfit.core.errors import InputError, unknown_name
@@ -15,12 +15,22 @@ from goodfit.core.pipelines import fit_fresh
 from goodfit.core.predictions import Block, Live, Margins, Values
 from goodfit.core.stand_in import Scorer, score_with
 
+# Metrics of one class against the other, which scikit-learn takes to be the label 1.
+_OF_ONE_CLASS = {
+    "average_precision": (metrics.average_precision_score, ("decision_function", "predict_proba")),
+    "f1": (metrics.f1_score, "predict"),
+    "jaccard": (metrics.jaccard_score, "predict"),
+    "precision": (metrics.precision_score, "predict"),
+    "recall": (metrics.recall_score, "predict"),
+}
+
 
 @dataclass(frozen=True)
 class Loss:
     name: str
     per_row: Callable[[Block, Rows], Array]  # (settings, rows)
     power: float = 1.0  # the error is the mean to this power: 0.5 for a root mean square
+    needs_many_rows: bool = False  # it means nothing on a single row
 
 
 @dataclass(frozen=True)
@@ -78,10 +88,11 @@ def balanced_wrong(class_weight: Array, block: Block, rows: Rows) -> Array:
     return wrong(block, rows) * class_weight[rows.target]
 
 
-def brier(block: Block, rows: Rows) -> Array:
+def brier(block: Block, rows: Rows, classes: int | None = None) -> Array:
+    """Halved for two `classes`, which by default are those of the rows."""
     proba = _proba(block, rows)
     total = np.einsum("src,src->sr", proba, proba) - 2 * _of_truth(proba, rows) + 1
-    return np.maximum(total, 0) / (2 if proba.shape[-1] == 2 else 1)
+    return np.maximum(total, 0) / (2 if (classes or proba.shape[-1]) == 2 else 1)
 
 
 def log_loss(block: Block, rows: Rows) -> Array:
@@ -109,19 +120,47 @@ def choose_loss(model: Any, data: Data, scoring: Any) -> Loss:
         if data.classes is None:
             return Loss("squared error", squared)
         if hasattr(model, "predict_proba"):
-            return Loss("Brier score", brier)
+            return _named("neg_brier_score", data)
         return Loss("error rate", wrong)
     if isinstance(scoring, str):
-        if scoring not in get_scorer_names():
-            raise unknown_name("metric", scoring, get_scorer_names())
-        if loss := _with_row_losses(scoring, data):
-            return loss
-        name = scoring.removeprefix("neg_").replace("_", " ")
-        negated = scoring.startswith("neg_")
-        return Loss(name if negated else f"1 - {name}", Scored(get_scorer(scoring), 1 - negated))
+        _check_suits(scoring, data)
+        return _named(scoring, data)
     if not callable(scoring):
         raise InputError(f"scoring={scoring!r} is not one metric. Pass a name or a scorer.")
     return Loss("loss", _custom(model, data, scoring))
+
+
+def _check_suits(scoring: str, data: Data) -> None:
+    if scoring not in metrics.get_scorer_names():
+        raise unknown_name("metric", scoring, metrics.get_scorer_names())
+    if data.classes is None:
+        if not any(word in scoring for word in ("error", "deviance", "variance", "r2")):
+            raise InputError(
+                f"The metric {scoring} is for classes, and the target is a quantity. "
+                "Use one such as neg_mean_absolute_error."
+            )
+    elif len(data.classes) > 2 and scoring in ("roc_auc", "f1", "jaccard", "precision", "recall"):
+        raise InputError(
+            f"The metric {scoring} is for two classes, and the target has {len(data.classes):,}. "
+            f"Use {scoring}_{'ovr' if scoring == 'roc_auc' else 'macro'}."
+        )
+
+
+def _named(scoring: str, data: Data) -> Loss:
+    if loss := _with_row_losses(scoring, data):
+        return loss
+    scorer, negated = metrics.get_scorer(scoring), scoring.startswith("neg_")
+    name = scoring.removeprefix("neg_").replace("_", " ")
+    labels = [] if data.classes is None else data.classes.tolist()
+    if scoring in _OF_ONE_CLASS and len(labels) == 2 and 1 not in labels:
+        metric, method = _OF_ONE_CLASS[scoring]
+        scorer = metrics.make_scorer(metric, response_method=method, pos_label=labels[1])
+        name += f" of {labels[1]!r}"
+    return Loss(
+        name if negated else f"1 - {name}",
+        Scored(scorer, 1 - negated),
+        needs_many_rows=not scoring.startswith("neg_mean_"),
+    )
 
 
 def _with_row_losses(scoring: str, data: Data) -> Loss | None:
@@ -140,9 +179,9 @@ def _with_row_losses(scoring: str, data: Data) -> Loss | None:
     return {
         "accuracy": Loss("error rate", wrong),
         "balanced_accuracy": Loss("balanced error rate", partial(balanced_wrong, balance)),
-        "neg_brier_score": Loss("Brier score", brier),
+        "neg_brier_score": Loss("Brier score", partial(brier, classes=len(data.classes))),
         "neg_log_loss": Loss("log loss", log_loss),
-        "roc_auc": Loss("1 - AUC", misranked) if rankable else None,
+        "roc_auc": Loss("1 - AUC", misranked, needs_many_rows=True) if rankable else None,
     }.get(scoring)
 
 

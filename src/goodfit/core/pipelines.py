@@ -58,7 +58,7 @@ def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
     """A copy of `model` fitted on a copy of `rows`. Weights go to its final step, if it can."""
     copy = configured(model, setting or {})
     prefix, final = steps_of(copy)[-1]
-    _hush(final)
+    _tame(final)
     extra = {}
     if rows.weights is not None and takes_weights(final):
         extra[f"{prefix}sample_weight"] = rows.weights.copy()
@@ -74,11 +74,13 @@ def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
     return copy
 
 
-def _hush(estimator: Any) -> None:
-    """Stop the libraries that print, or leave files, on every fit. Asked-for output stays."""
+def _tame(estimator: Any) -> None:
+    """Stop the libraries that print, leave files or take every core. What was asked for stays."""
     library = type(estimator).__module__.partition(".")[0]
     if library == "catboost":
         estimator.set_params(allow_writing_files=False)
+    if library == "lightgbm" and estimator.n_jobs is None:
+        estimator.set_params(n_jobs=0)  # OpenMP's own number of threads, which a limit can lower
     if library in ("catboost", "lightgbm") and not _VERBOSITY & estimator.get_params().keys():
         estimator.set_params(verbose=False if library == "catboost" else -1)
 

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
@@ -67,6 +68,21 @@ def draw_splits(data: Data, cv: Any, seed: int, repeats: int = 1) -> Splits:
         split = hold_out(data, float(cv), rng, "cv")
         return Splits([split], f"{len(split.test):,} validation rows{manner}")
     return _given(data, cv)
+
+
+def for_rows_kept(cv: Any, rows: int, kept: Array) -> Any:
+    """Index pairs count all the `rows` that the user passed; a study counts only those `kept`."""
+    if isinstance(cv, PredefinedSplit):
+        cv = cv.split()
+    if hasattr(cv, "split") or not hasattr(cv, "__iter__"):
+        return cv
+    place = np.full(rows, -1)
+    place[kept] = np.arange(len(kept))
+    try:
+        pairs = [(place[train], place[test]) for train, test in cv]
+    except (ValueError, TypeError, IndexError) as error:
+        raise InputError(f"cv could not split these rows: {error}") from error
+    return [Split(train[train >= 0], test[test >= 0]) for train, test in pairs]
 
 
 def hold_out(data: Data, share: float, rng: np.random.Generator, name: str) -> Split:

@@ -49,6 +49,10 @@ def held_back_data(train: Data, X: Any, y: Any, weights: Any = None) -> Data:
     """Test rows that have a target, with the classes of both sides."""
     X = as_inputs(X)
     y = as_target(y, X)
+    if hasattr(X, "columns") and hasattr(train.X, "columns"):
+        if absent := [name for name in train.X.columns if name not in X.columns]:
+            raise InputError(f"The test rows lack the column {absent[0]!r}. Add it to them.")
+        X = X if list(X.columns) == list(train.X.columns) else X[list(train.X.columns)]
     if X.shape[1:] != train.X.shape[1:] or y.shape[1:] != train.y.shape[1:]:
         raise InputError(
             f"The test rows have {X.shape[-1]} columns and the training rows {train.X.shape[-1]}, "
@@ -66,6 +70,13 @@ def held_back_data(train: Data, X: Any, y: Any, weights: Any = None) -> Data:
         raise InputError("The test rows share no class with the training rows. Spell them alike.")
     classes = np.union1d(train.classes, data.classes)
     return replace(data, classes=classes, target=np.searchsorted(classes, data.y))
+
+
+def training_data(data: Data, index: Array) -> Data:
+    """These rows as a study of their own, which knows of no class that only the others hold."""
+    train = with_target(data.subset(index), data.classes is not None)
+    _check_target_varies(train)
+    return train
 
 
 def classifies(model: Any) -> bool:

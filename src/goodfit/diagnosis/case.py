@@ -13,6 +13,7 @@ from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
 from goodfit.core.splits import hold_out
+from goodfit.core.validate import training_data
 from goodfit.engine.lab import Progress
 from goodfit.families.base import is_positive
 
@@ -28,6 +29,7 @@ class Request:
     rivals: bool = True
     time_budget: float | None = None
     n_jobs: int | None = -1
+    given_rows: int = 0  # how many rows the user passed, which index pairs in `cv` refer to
     keep: Collection[str] = ()  # columns that the user vouches for
     command: bool = False  # word the advice for the command line
     standalone: bool = False  # the reader has no `model`, so code must build it all
@@ -67,7 +69,7 @@ def open_case(
     def split_off(whole: Data) -> Case:
         train, held = hold_out(whole, float(test), np.random.default_rng(request.seed), "test")
         return _inspected(
-            model, whole.subset(train), row_numbers[train], whole.subset(held), request
+            model, training_data(whole, train), row_numbers[train], whole.subset(held), request
         )
 
     case = split_off(data)

@@ -21,7 +21,7 @@ from goodfit.diagnosis.rescoring import add_shuffled_error, score_test_rows
 from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.sizing import relief
 from goodfit.diagnosis.subject import Glimpse, Subject
-from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
+from goodfit.diagnosis.verdict import Judge, Judgement
 from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, evenly
 from goodfit.families.registry import family_of
 
@@ -117,14 +117,7 @@ def _findings(run: Run, judge: Judge, judgement: Judgement, optimism: float) -> 
 def _judged(run: Run) -> tuple[Judge, Judgement]:
     race = run.search.race
     judge = Judge(race)
-    if run.request.adopt:
-        enough = judge.cases >= FEW_CASES
-        leader = judge.leader()
-        if enough:
-            return judge, Judgement(Verdict.GOOD, None, leader, leader)
-        needed = 2 * FEW_CASES * len(race.lab.data) // judge.cases
-        return judge, Judgement(Verdict.INCONCLUSIVE, None, leader, leader, Verdict.GOOD, needed)
-    judgement = judge.judge()
+    judgement = judge.adopt() if run.request.adopt else judge.judge()
     sampled = run.case.population > len(race.lab.data)
     if sampled and judgement.cause and judgement.verdict is Verdict.OVERFIT:
         judge = Judge(race, relief(race, judgement.cause, run.case.population))

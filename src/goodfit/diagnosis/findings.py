@@ -28,6 +28,7 @@ KINDS = (
     "not_converged",
     "sampled",
 )
+LARGE_GAIN = 0.8  # an error this far below a constant's may be unsure, but it is a sign of signal
 
 
 def of_verdict(judge: Judge, judgement: Judgement, blind: bool) -> Iterator[Finding]:
@@ -58,12 +59,14 @@ def no_signal(judge: Judge, optimism: float) -> Iterator[Finding]:
     best = int(np.argmin(evidence.means))
     ratio = evidence.ratios(judge.finishers.index(constant))[best]
     corrected = ratio.value * (1 + optimism / (evidence.means[best] or 1)) ** evidence.scale.power
-    if corrected * np.exp(ratio.spread) < 0.99:
+    if corrected < LARGE_GAIN or corrected * np.exp(ratio.spread) < 0.99:
         return
+    broad = any(each.kind is Kind.RIVAL for each in judge.standings)
+    meaning = "These columns show no sign of the target." if broad else "No rival was tried."
     yield Finding(
         "no_signal",
         f"Nothing that was tried predicts new rows clearly better than a constant, by the "
-        f"{judge.race.lab.loss.name}. These columns show no sign of the target.",
+        f"{judge.race.lab.loss.name}. {meaning}",
         advice="Check that the rows and the targets line up, and look for other columns.",
         serious=True,
         figures={"gain_over_constant": 1 - corrected},

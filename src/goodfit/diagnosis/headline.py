@@ -30,10 +30,15 @@ def headline(report: "Diagnosis", judge: Judge, judgement: Judgement, adopted: b
     if report.verdict is Verdict.UNDERFIT:
         return f"{model} {_why_underfit(report, judge)}."
     if report.has("no_signal"):
-        return f"No setting of {model} does better, because there is nothing here to learn."
+        return f"No setting of {model} does better: nothing that was tried beats a constant."
+    tuned = any(each.kind in (Kind.SETTING, Kind.CURE) for each in judge.standings)
     if report.winner:
-        gain = report.winner.gain.value
-        return f"{model} is well tuned, but {judgement.winner.name} has {gain:.0%} less error."
+        better = f"{judgement.winner.name} has {report.winner.gain.value:.0%} less error"
+        if tuned:
+            return f"{model} is well tuned, but {better}."
+        return f"goodfit knows no setting of {model} to try, but {better}."
+    if not tuned:
+        return f"goodfit knows no setting of {model} to try, and no other model tried does better."
     return f"{model} fits well: nothing that was tried does clearly better on new rows."
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.data import Data
+from goodfit.core.errors import InputError
 from goodfit.diagnosis.measures import familiar
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.engine.run import Grid
@@ -34,8 +35,15 @@ def score_test_rows(report: Diagnosis, test: Data, fitted: Any) -> None:
     elif fitted is None:
         fitted, _ = subject.lab.on(subject.whole).fit(subject.model)
     lab, errors = subject.lab.on(test), []
+    if lab.loss.name == "Brier score":  # a class that only the test rows hold must not rescale it
+        lab.loss = subject.lab.loss
     for name, model in (("new", fitted), ("best", report.best_estimator)):
         evidence, said = lab.score(model)
+        if not np.isfinite(evidence.means[0]):
+            raise InputError(
+                f"The {lab.loss.name} of the test rows is not a number. Check that they hold every "
+                "class, or choose another metric."
+            )
         errors.append(evidence.error(0))
         report.measures[name] = familiar(test, np.arange(len(test)), said)
     report.error, report.best_error = errors

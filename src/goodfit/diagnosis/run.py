@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from goodfit.core.errors import InputError
 from goodfit.core.pipelines import final_step
+from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import held_back_data, study_data
 from goodfit.diagnosis import findings
 from goodfit.diagnosis.case import Case, Request, open_case
@@ -76,6 +77,7 @@ def diagnose(
     """
     request = Request(as_seed(random_state), scoring, cv, grid, rivals, time_budget, n_jobs)
     data, kept = study_data(model, X, y, groups, time, sample_weight)
+    request = replace(request, given_rows=len(y))
     if test is not None and not isinstance(test, Real):
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("test must be a pair (X, y), or a share of the rows such as 0.2.")
@@ -90,6 +92,8 @@ def examine(model: Any, case: Case, request: Request) -> Diagnosis:
     model = clone(model)
     used = affordable_rows(model, case.data, request)
     data = case.data if len(used) == len(case.data) else case.data.subset(used)
+    case = replace(case, row_numbers=case.row_numbers[used])
+    request = replace(request, cv=for_rows_kept(request.cv, request.given_rows, case.row_numbers))
     with Lab(model, data, request.scoring, request.n_jobs, request.seed) as lab:
         lab.progress = request.progress
         splits = lab.splits(request.cv, _repeats(len(data), request.cv))
@@ -105,7 +109,7 @@ def examine(model: Any, case: Case, request: Request) -> Diagnosis:
             noticed.append(unstable)
         race = Race(lab, splits, cures.own, refit_own=not converged)
         search = Search(race, cures, all_rounds=request.cv is not None)
-        run = Run(replace(case, row_numbers=case.row_numbers[used]), request, search, fitted)
+        run = Run(case, request, search, fitted)
         run.fit_seconds, run.noticed = fit_seconds, noticed
         try:
             search.begin(request.moment(MEASURING_SHARE) - fit_seconds)

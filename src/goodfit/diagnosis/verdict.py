@@ -46,7 +46,9 @@ class Judge:
         self.finishers = race.level
         self.evidence = race.evidence(self.finishers)
         self.cases = race.lab.cases
-        share = np.clip(self.own.train_loss / (self.evidence.means[0] or 1), 0, 1)
+        held_out = self.evidence.means[0]
+        perfect = held_out <= self.evidence.scale.negligible
+        share = 1.0 if perfect else np.clip(self.own.train_loss / held_out, 0, 1)
         self.train_share = float(share**self.evidence.scale.power)
 
     def judge(self) -> Judgement:
@@ -60,6 +62,14 @@ class Judge:
         judgement = Judgement(verdict, cause, fix, winner)
         clear = self.signs(1.0) if self.cases < FEW_CASES else signs
         return judgement if clear else self._doubt(judgement)
+
+    def adopt(self) -> Judgement:
+        """Of the leader, when the model was only where the search began."""
+        leader = self.leader()
+        if self.cases >= FEW_CASES:
+            return Judgement(Verdict.GOOD, None, leader, leader)
+        needed = 2 * FEW_CASES * len(self.race.lab.data) // self.cases
+        return Judgement(Verdict.INCONCLUSIVE, None, leader, leader, Verdict.GOOD, needed)
 
     def signs(self, z: float = 0.0) -> list[tuple[Candidate, Verdict]]:
         """The changes that gain clearly even if each is `z` errors worse, the largest first."""

@@ -118,14 +118,16 @@ class Lab:
         outputs = data.target.size // len(data) if data.classes is None else len(data.classes)
         most = max(min(MOST_SCORED_ROWS, 10 * MOST_SCORED_ROWS // outputs), 2_000)
         pooled = isinstance(self.loss.per_row, Scored)
-        drawn = draw_splits(data, cv or self._folds(), self.seed, 1 if pooled else repeats)
+        asked = self._folds() if cv is None else cv
+        drawn = draw_splits(data, asked, self.seed, 1 if pooled else repeats)
         method = drawn.method
         if cv is None and data.time is None and len(data) > most:
             needed = max(-(-most * len(drawn.rounds()[0]) // len(data)), 2)
             method = f"{needed} of the folds of {method}"
             drawn = Splits(drawn[:needed])
         each = -(-most // len(drawn.rounds()[0]))
-        splits = Splits([Split(train, evenly(test, each)) for train, test in drawn], method)
+        thinned = [Split(train, evenly(test, each)) for train, test in drawn]
+        splits = Splits(self._scorable(thinned), method)
         if isinstance(self.loss.per_row, Scored):
             self.units = _chunks(data, splits, self.units)
             self.loss = replace(self.loss, per_row=replace(self.loss.per_row, chunks=self.units))
@@ -195,13 +197,12 @@ class Lab:
 
     def usable(self, sweep: Sweep, splits: Sequence[Split], setting: int) -> list[int]:
         """The splits on which `setting` was fitted and scored."""
-        weights = self.data.weights
         return [
             number
             for number, (outputs, (_, test)) in enumerate(zip(sweep.outputs, splits, strict=True))
             if "loss" in outputs
             and np.isfinite(outputs["loss"][setting]).all()
-            and (weights is None or weights[test].any())
+            and self._counts[test].any()
         ]
 
     @property
@@ -222,13 +223,33 @@ class Lab:
 
     @cached_property
     def cases(self) -> int:
-        """How many independent rows or groups there are."""
-        return len(self.data if self.data.groups is None else np.unique(self.data.groups))
+        """How many independent rows or groups count."""
+        groups = self.data.groups
+        return int(self._counts.sum()) if groups is None else len(np.unique(groups[self._counts]))
+
+    @cached_property
+    def _counts(self) -> Array:
+        """Whether each row has any weight."""
+        weights = self.data.weights
+        return np.ones(len(self.data), bool) if weights is None else weights > 0
+
+    def _scorable(self, splits: Sequence[Split]) -> list[Split]:
+        scorable = [split for split in splits if self._counts[split.test].any()]
+        if not scorable:
+            raise InputError("Every held-out row has a weight of zero. Choose other splits.")
+        if self.loss.needs_many_rows and max(len(test) for _, test in scorable) == 1:
+            raise InputError(
+                f"{self.loss.name} means nothing on one held-out row at a time. "
+                "Use fewer folds, or another metric."
+            )
+        return scorable
 
     def _folds(self) -> int:
         data = self.data
         usual = 10 if data.time is None and len(data) < 2000 else 5
-        if data.classes is None or self.loss.name in ("Brier score", "error rate", "log loss"):
+        if data.classes is None:
+            return int(np.clip(len(data) // 5, 2, usual)) if self.loss.needs_many_rows else usual
+        if self.loss.name in ("Brier score", "error rate", "log loss"):
             return usual
         # A metric that compares the classes needs each of them in every fold.
         return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, usual))

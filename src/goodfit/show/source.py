@@ -46,22 +46,25 @@ class _Writer:
             if not setting:
                 return name
             return self.set_params(f"{self._imported('sklearn.base', 'clone')}({name})", setting)
-        if hasattr(model, "named_steps"):
+        if _is_made_pipeline(model):
             steps = [self.value(step, _within(name, setting)) for name, step in model.steps]
             return _call(self._imported("sklearn.pipeline", "make_pipeline"), steps)
-        defaults = inspect.signature(type(model)).parameters
+        return self.instance(type(model), model.get_params(deep=False), setting)
+
+    def instance(self, kind: type, params: Mapping[str, Any], setting: Mapping[str, Any]) -> str:
+        defaults = inspect.signature(kind).parameters
         arguments = []
-        for name, own in model.get_params(deep=False).items():
+        for name, own in params.items():
             value = setting.get(name, own)
-            if name == "estimators":
+            if name in ("estimators", "steps") and isinstance(value, list):
                 pairs = [
                     (self.value(key), self.value(each, _within(key, setting)))
                     for key, each in value
                 ]
-                arguments.append(_call("", [_call("", pair) for pair in pairs], "[]"))
+                arguments.append(_call(f"{name}=", [_call("", pair) for pair in pairs], "[]"))
             elif name not in defaults or repr(value) != repr(defaults[name].default):
                 arguments.append(f"{name}={self.value(value, _within(name, setting))}")
-        return _call(self._named(type(model)), arguments)
+        return _call(self._named(kind), arguments)
 
     def set_params(self, name: str, setting: Mapping[str, Any]) -> str:
         arguments = [
@@ -75,7 +78,7 @@ class _Writer:
     def value(self, value: Any, setting: Mapping[str, Any] | None = None) -> str:
         if isinstance(value, np.generic | np.ndarray):
             value = value.tolist()
-        if isinstance(value, type) or inspect.isfunction(value):
+        if isinstance(value, type | np.ufunc) or inspect.isroutine(value):
             return self._named(value)
         if hasattr(value, "get_params"):
             return self.estimator(value, setting or {})
@@ -83,13 +86,18 @@ class _Writer:
             return _call("", [self.value(each) for each in value], "[]")
         if isinstance(value, tuple) and len(value) > 1:
             return _call("", [self.value(each) for each in value])
+        if isinstance(value, dict):
+            items = [f"{self.value(key)}: {self.value(each)}" for key, each in value.items()]
+            return _call("", items, "{}")
         if isinstance(value, float) and not math.isfinite(value):
             return f'float("{value}")'
+        if params := _kept_arguments(value):
+            return self.instance(type(value), params, {})
         return repr(value)
 
     def _named(self, thing: Any) -> str:
         """By the shortest module that offers it."""
-        name, parts = str(thing.__name__), thing.__module__.split(".")
+        name, parts = str(thing.__name__), (getattr(thing, "__module__", "") or "numpy").split(".")
         modules = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
         for module in modules:
             if getattr(sys.modules.get(module), name, None) is thing:
@@ -100,6 +108,24 @@ class _Writer:
         if module != "__main__":
             self.imports.setdefault(module, set()).add(name)
         return name
+
+
+def _is_made_pipeline(model: Any) -> bool:
+    """Whether `make_pipeline` would give it, with the same names for a search to refer to."""
+    return type(model).__module__ == "sklearn.pipeline" and all(
+        name.partition("-")[0] == type(step).__name__.lower()
+        for name, step in getattr(model, "steps", [("", model)])
+    )
+
+
+def _kept_arguments(value: Any) -> dict[str, Any]:
+    """What a helper such as a splitter was made with, if it keeps all that under the same names."""
+    if not inspect.isfunction(type(value).__init__):
+        return {}
+    names = inspect.signature(type(value)).parameters
+    if not all(hasattr(value, name) for name in names):
+        return {}
+    return {name: getattr(value, name) for name in names}
 
 
 def _call(name: str, arguments: Sequence[str], brackets: str = "()") -> str:

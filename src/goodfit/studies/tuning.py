@@ -13,7 +13,7 @@ from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import Setting, final_step
-from goodfit.core.splits import Splits
+from goodfit.core.splits import Splits, for_rows_kept
 from goodfit.core.validate import study_data
 from goodfit.engine.lab import Lab, cannot_fit
 from goodfit.engine.ranges import Range, checked_grid, inputs_by_step, ranges, sample_of
@@ -56,9 +56,9 @@ def sweep(
     >>> sweep(DecisionTreeRegressor(), *load_diabetes(return_X_y=True)).simplest
     {'max_depth': 2}
     """
-    data, _ = study_data(model, X, y, groups, time, sample_weight)
+    data, kept = study_data(model, X, y, groups, time, sample_weight)
     with Lab(model, data, scoring, n_jobs, random_state) as lab:
-        splits = lab.splits(cv)
+        splits = lab.splits(for_rows_kept(cv, len(y), kept))
         if grid is not None:
             return _measure(lab, model, checked_grid(model, grid), splits)
         span = _first_range(lab, model)

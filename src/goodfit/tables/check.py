@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ from goodfit.checks.id_column import id_columns, id_finding
 from goodfit.core.data import Data
 from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError
-from goodfit.core.finding import Finding
 from goodfit.core.splits import subsample
 from goodfit.core.validate import held_back_data, study_data
 from goodfit.diagnosis.case import Case, Request, open_case
@@ -25,7 +24,7 @@ from goodfit.engine.lab import Lab
 from goodfit.show.words import count, listing
 from goodfit.tables import models
 from goodfit.tables.kinds import kinds_of
-from goodfit.tables.options import ReadOptions
+from goodfit.tables.options import ReadOptions, find_names
 from goodfit.tables.read import Table, load_table
 from goodfit.tables.report import Reading, TableReport
 from goodfit.tables.task import checked_task, guess_task, target_values
@@ -49,20 +48,32 @@ class Order:
     reading: ReadOptions
 
 
+class Roles(NamedTuple):
+    """The columns that the arguments name, as the table spells them."""
+
+    target: str
+    group: str | None
+    time: str | None
+    weight: str | None
+
+    @staticmethod
+    def of(order: Order, table: Table) -> "Roles":
+        target = table.column(order.target)
+        others = [name and table.column(name) for name in (order.group, order.time, order.weight)]
+        if target in others:
+            raise InputError(
+                f"{target!r} is the target, so it cannot be the group, time or weight."
+            )
+        return Roles(target, *others)
+
+
 def check_table(order: Order, request: Request) -> TableReport:
     if order.settings and order.model is None:
         raise InputError("--set needs a model to set. Add --model, such as --model tree.")
     path = models.file_of(order.model)
     own = models.load(str(order.model), path) if path else None
     table = _read(order, request.seed)
-    target = table.column(order.target)
-    roles = {
-        role: table.column(name)
-        for role in ("group", "time", "weight")
-        if (name := getattr(order, role))
-    }
-    if target in roles.values():
-        raise InputError(f"{target!r} is the target, so it cannot be the group, time or weight.")
+    roles = Roles.of(order, table)
     request = replace(
         request,
         keep=[table.column(name) for name in order.keep],
@@ -71,51 +82,52 @@ def check_table(order: Order, request: Request) -> TableReport:
         adopt=order.model is None,
     )
 
-    known = table.frame[target].notna().to_numpy()
-    frame, numbers = table.frame[known].reset_index(drop=True), table.rows[known]
-    task = _task(order, own, frame[target])
-    X = frame.drop(
-        columns=[target, *(roles[role] for role in ("group", "weight") if role in roles)]
-    )
-    if own and own.columns:
-        X = X[[table.column(name) for name in own.columns if name != target]].set_axis(
-            own.columns, axis=1
-        )
-    model = (
-        own.estimator
-        if own
-        else models.build(order.model or models.starting_point(task, len(X)), task)
-    )
+    known = table.frame[roles.target].notna().to_numpy()
+    frame = table.frame[known].reset_index(drop=True)
+    task = _task(order, own, frame[roles.target])
+    model = own.estimator if own else models.build(order.model, task, len(frame))
     models.apply_settings(model, order.settings)
-    extras = (frame[roles[role]] if role in roles else None for role in ("group", "time", "weight"))
-    data, _ = study_data(model, X, target_values(frame[target], task, table.notes), *extras)
+    data, _ = study_data(
+        model,
+        _inputs(frame, roles, own.columns if own else ()),
+        target_values(frame[roles.target], task, table.notes),
+        *(frame[name] if name else None for name in (roles.group, roles.time, roles.weight)),
+    )
 
-    findings = [] if known.all() else [missing_target(table.rows[~known].tolist())]
-    ids = [] if own else id_columns(data, [*request.keep, *roles.values()])
-    if ids:
-        findings.append(id_finding(ids, left_out=True))
+    # A user's own model gets every column, since it may pick them by name or by place.
+    ids = [] if own else id_columns(data, [*request.keep, *filter(None, roles)])
     data = _without(data, ids)
     if own:
         model = _able_to_read(model, data, request.seed)
     else:
         models.refuse_vast_polynomial(model, data.X)
-    test = order.test and _test_rows(order, table, data, target, roles.get("weight"), task)
-    case = open_case(model, data, numbers, test or None, request)
+    test = _test_rows(order, table, roles, data, task) if order.test else None
+    case = open_case(model, data, table.rows[known], test, request)
     subjects = [] if own else case.identifiers
     case = replace(
         case,
         data=_without(case.data, subjects),
-        test=case.test and _without(case.test, subjects),
-        findings=[*case.findings, *findings],
+        test=test and _without(test, subjects),
         population=round(len(data) * table.total_rows / len(table.frame)),
     )
+    if not known.all():
+        case.findings.append(missing_target(table.rows[~known].tolist()))
+    if ids:
+        case.findings.append(id_finding(ids, left_out=True))
     if order.save:
         _refuse_to_save(model, case)
+
     reading = Reading(
-        order.table, table.describe(), table.total_rows, kinds_of(case.data.X), target, task,
-        None if data.classes is None else len(data.classes),
-        [*order.reading.drop, *ids, *subjects], table.notes,
-    )  # fmt: skip
+        path=order.table,
+        description=table.describe(),
+        rows=table.total_rows,
+        columns=kinds_of(case.data.X),
+        target=roles.target,
+        task=task,
+        classes=None if data.classes is None else len(data.classes),
+        left_out=[*order.reading.drop, *ids, *subjects],
+        notes=table.notes,
+    )
     try:
         diagnosis = examine(model, case, request)
     except Interrupted as stop:
@@ -123,7 +135,7 @@ def check_table(order: Order, request: Request) -> TableReport:
     if order.save:
         from goodfit.tables.store import save_model
 
-        save_model(diagnosis.best_estimator, order.save, case.data.X, target, table.labels)
+        save_model(diagnosis.best_estimator, order.save, case.data.X, roles.target, table.labels)
     return TableReport(diagnosis, reading, own is None, order.save)
 
 
@@ -144,6 +156,19 @@ def _task(order: Order, own: models.Loaded | None, target: pd.Series) -> str:
             raise InputError(f"The model is for {task}, not {order.task}. Leave --task out.")
         return task
     return checked_task(order.task) if order.task else guess_task(target)
+
+
+def _inputs(frame: pd.DataFrame, roles: Roles, trained_on: Sequence[str]) -> pd.DataFrame:
+    """A saved model gets the columns that it was `trained_on`, under the names that it knows."""
+    if not trained_on:
+        return frame.drop(columns=list(filter(None, (roles.target, roles.group, roles.weight))))
+    names = find_names(trained_on, frame.columns.tolist())
+    if roles.target in names:
+        raise InputError(
+            f"The saved model takes {roles.target!r} as an input, so that cannot be its target. "
+            "Name the column that it predicts."
+        )
+    return frame[names].set_axis(trained_on, axis=1)
 
 
 def _without(data: Data, columns: Sequence[str]) -> Data:
@@ -172,9 +197,8 @@ def _able_to_read(model: Any, data: Data, seed: int) -> Any:
     return model
 
 
-def _test_rows(
-    order: Order, table: Table, data: Data, target: str, weight: str | None, task: str
-) -> Data:
+def _test_rows(order: Order, table: Table, roles: Roles, data: Data, task: str) -> Data:
+    target, weight = roles.target, roles.weight
     kinds = kinds_of(data.X) | kinds_of(table.frame[[target, *filter(None, [weight])]])
     found = load_table(str(order.test), replace(order.reading, drop=(), text=()), kinds=kinds)
     frame = found.frame.dropna(subset=target).reset_index(drop=True)
@@ -186,7 +210,7 @@ def _refuse_to_save(model: Any, case: Case) -> None:
     from goodfit.tables.store import check_savable
 
     check_savable(model)
-    leaks: list[Finding] = [each for each in case.findings if each.kind == "target_leak"]
+    leaks = [each for each in case.findings if each.kind == "target_leak"]
     if columns := [name for each in leaks for name in each.columns]:
         drop, keep = (
             " ".join(f"--{verb} {shlex.quote(name)}" for name in columns)

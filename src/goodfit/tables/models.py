@@ -102,9 +102,9 @@ def load(spec: str, path: Path) -> Loaded:
     return Loaded(clone(loaded.estimator), loaded.columns)
 
 
-def build(name: str, task: str) -> Any:
+def build(name: str | None, task: str, rows: int) -> Any:
     """At scikit-learn's defaults, behind the encoder and a scaler where the model needs one."""
-    recipe = RECIPES[name.lower()]
+    recipe = RECIPES[(name or _starting_point(task, rows)).lower()]
     final = recipe.regressor if task == "regression" else recipe.classifier
     if final is None:
         raise InputError(
@@ -114,7 +114,7 @@ def build(name: str, task: str) -> Any:
     return make_pipeline(TableEncoder(), *(step() for step in recipe.early), final())
 
 
-def starting_point(task: str, rows: int) -> str:
+def _starting_point(task: str, rows: int) -> str:
     """Where the search begins when no model is named. The rivals cover the other shapes."""
     if rows >= 1000:
         return "boosting"
