@@ -187,3 +187,28 @@ def test_a_saved_model_keeps_its_inputs_whatever_else_they_are_named_for(check):
 
 def test_a_search_that_was_cut_short_is_inconclusive(check):
     assert json.loads(check("--budget", 0.01, "--json").out)["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize("declared", [[], ["--group", "patient"]])
+def test_test_rows_of_known_subjects_are_reported(check, declared):
+    rng, subject = np.random.default_rng(0), np.arange(180) % 30
+    visits = pd.DataFrame(
+        {
+            "patient": [f"p{each}" for each in subject],
+            "height": rng.normal(size=30)[subject] + rng.normal(0, 0.01, 180),
+            "price": rng.normal(size=30)[subject] + rng.normal(0, 0.2, 180),
+        }
+    )
+    visits[150:].to_csv("test.csv", index=False)
+    ended = check("--model", "knn", "--test", "test.csv", *declared, table=visits[:150])
+    assert "30 of the 30 test rows share their 'patient'" in ended.said
+
+
+def test_code_for_a_model_that_was_put_behind_the_encoder_needs_no_model(check, houses):
+    Path("mine.py").write_text("from sklearn.linear_model import Ridge as model")
+    stored = json.loads(check("--model", "mine.py", "--json", table=houses[:40]).out)
+    for remedy in stored["remedies"]:
+        names = {}
+        exec(remedy["code"], names)
+        names["model"].fit(houses.drop(columns="price"), houses["price"])
+    assert stored["remedies"]

@@ -10,7 +10,7 @@ from sklearn.compose import (
 )
 from sklearn.datasets import make_regression
 from sklearn.ensemble import StackingRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -158,3 +158,9 @@ def test_a_models_source_rebuilds_it(model):
     assert np.array_equal(
         names["model"].fit(FRAME, y).predict(FRAME), model.fit(FRAME, y).predict(FRAME)
     )
+
+
+def test_bare_labels_give_no_auc_and_a_rate_stays_below_one():
+    report = diagnose(RidgeClassifier(), X[:9], np.arange(9) % 2)
+    assert report.error.high == 1
+    assert "AUC" not in report.measures["new"] | report.measures["training"]

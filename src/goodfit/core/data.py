@@ -106,6 +106,10 @@ def take(X: Inputs, index: Array) -> Inputs:
     return X.iloc[index] if hasattr(X, "iloc") else X[index]
 
 
+def column_of(X: Inputs, place: int) -> Array:
+    return np.ravel(dense(X.iloc[:, [place]] if hasattr(X, "iloc") else X[:, [place]]))
+
+
 def as_matrix(X: Inputs) -> Inputs:
     """`X` as finite floats: a two-dimensional array, or a CSR matrix if it was sparse."""
     if sparse.issparse(X):

@@ -30,6 +30,7 @@ class Loss:
     name: str
     per_row: Callable[[Block, Rows], Array]  # (settings, rows)
     power: float = 1.0  # the error is the mean to this power: 0.5 for a root mean square
+    worst: float = np.inf
     needs_many_rows: bool = False  # it means nothing on a single row
 
 
@@ -119,9 +120,7 @@ def choose_loss(model: Any, data: Data, scoring: Any) -> Loss:
     if scoring is None:
         if data.classes is None:
             return Loss("squared error", squared)
-        if hasattr(model, "predict_proba"):
-            return _named("neg_brier_score", data)
-        return Loss("error rate", wrong)
+        return _named("neg_brier_score" if hasattr(model, "predict_proba") else "accuracy", data)
     if isinstance(scoring, str):
         _check_suits(scoring, data)
         return _named(scoring, data)
@@ -159,6 +158,7 @@ def _named(scoring: str, data: Data) -> Loss:
     return Loss(
         name if negated else f"1 - {name}",
         Scored(scorer, 1 - negated),
+        worst=1 if scoring.startswith((*_OF_ONE_CLASS, "roc_auc")) else np.inf,
         needs_many_rows=not scoring.startswith("neg_mean_"),
     )
 
@@ -173,15 +173,18 @@ def _with_row_losses(scoring: str, data: Data) -> Loss | None:
             "neg_mean_absolute_error": Loss("absolute error", absolute),
             "r2": Loss("1 - R²", partial(unexplained, np.where(variance > 0, variance, 1))),
         }.get(scoring)
-    mass = np.bincount(data.target, data.weights, len(data.classes))
+    classes = len(data.classes)
+    mass = np.bincount(data.target, data.weights, classes)
     balance = mass.sum() / np.count_nonzero(mass) / np.where(mass > 0, mass, 1)
-    rankable = len(data.classes) == 2 and data.weights is None
+    rankable = classes == 2 and data.weights is None
     return {
-        "accuracy": Loss("error rate", wrong),
-        "balanced_accuracy": Loss("balanced error rate", partial(balanced_wrong, balance)),
-        "neg_brier_score": Loss("Brier score", partial(brier, classes=len(data.classes))),
+        "accuracy": Loss("error rate", wrong, worst=1),
+        "balanced_accuracy": Loss("balanced error rate", partial(balanced_wrong, balance), worst=1),
+        "neg_brier_score": Loss(
+            "Brier score", partial(brier, classes=classes), worst=1 if classes == 2 else 2
+        ),
         "neg_log_loss": Loss("log loss", log_loss),
-        "roc_auc": Loss("1 - AUC", misranked, needs_many_rows=True) if rankable else None,
+        "roc_auc": Loss("1 - AUC", misranked, worst=1, needs_many_rows=True) if rankable else None,
     }.get(scoring)
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from goodfit.checks.run import inspect
-from goodfit.core.data import Array, Data
+from goodfit.core.data import Array, Data, column_of
 from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
 from goodfit.core.splits import hold_out
 from goodfit.core.validate import training_data
+from goodfit.diagnosis.findings import shared_subjects
 from goodfit.engine.lab import Progress
 from goodfit.families.base import is_positive
 
@@ -103,11 +104,17 @@ def _inspected(
         deadline=request.moment(CHECKS_SHARE),
     )
     changed = found.data.groups is not data.groups or found.data.time is not data.time
+    findings = list(found.findings)
+    if test is not None:
+        for name in found.identifiers:
+            findings += shared_subjects(
+                name, *(column_of(each.X, data.columns.index(name)) for each in (data, test))
+            )
     return Case(
         found.data,
         row_numbers,
         test,
-        list(found.findings),
+        findings,
         dict(found.skipped),
         list(found.identifiers),
         changed,

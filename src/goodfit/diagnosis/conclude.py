@@ -75,9 +75,11 @@ def conclude(run: Run) -> Diagnosis:
         winner=tried.get(winner),
         findings=_findings(run, judge, judgement, optimism),
         measures={
-            "training": familiar(lab.data, training, said),
-            "new": familiar(lab.data, *race.predictions(about), lab.loss, error),
-            "best": familiar(lab.data, *race.predictions(winner), lab.loss, best_error),
+            "training": familiar(fitted, lab.data, training, said),
+            "new": familiar(fitted, lab.data, *race.predictions(about), lab.loss, error),
+            "best": familiar(
+                subject.best, lab.data, *race.predictions(winner), lab.loss, best_error
+            ),
         },
         leaning=judgement.leaning,
         rows_needed=judgement.rows_needed,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, takewhile
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class Cures:
         self.sample = sample_of(data)
         self.inputs = inputs_by_step(model, self.sample)
         self.ranges = ranges(model, self.inputs)
+        self.main_name = [span.name for span in self.ranges[:1]]  # empty if there is no axis
         *self.early, self.final = (step for _, step in steps_of(model))
         self.prefix = steps_of(model)[-1][0]
         self.family = family_of(self.final)
@@ -97,25 +98,21 @@ class Cures:
         return found
 
     def combined(self, winners: Sequence[Candidate]) -> list[Candidate]:
-        """The winning changes together, with the main axis tried anew beneath them."""
-        main = self.ranges[0].name if self.ranges else None
-        winners = [each for each in winners if each.line not in (main, GIVEN_GRID)]
-        if not winners:
+        """The two best changes together, with the main axis tried anew beneath them."""
+        best = [each for each in winners if each.line not in (*self.main_name, GIVEN_GRID)][:2]
+        if not best:
             return []
-        base = next((each for each in winners[:2] if each.model is not self.model), winners[0])
-        setting, parts = dict(base.setting), [base]
-        for other in winners[:2]:
+        # Only a setting can be carried over, so a change that adds a step is the base.
+        base = next((each for each in best if each.model is not self.model), best[0])
+        setting, lines = dict(base.setting), [base.line]
+        for other in best:
             moved = _moved(other.setting, other.model, base.model)
             if other is not base and other.model is self.model and moved:
-                setting, parts = moved | setting, [*parts, other]
-        free_axis = (
-            _moved({main: 0} if main else {}, self.model, base.model).keys() - setting.keys()
-        )
-        if len(parts) == 1 and not free_axis:
-            return []
+                setting, lines = moved | setting, [*lines, other.line]
+        if len(lines) == 1 and self._main_in(base.model) <= setting.keys():
+            return []  # nothing to add, and no axis left to try
         name = "" if base.model is self.model else base.description.partition(" (")[0]
-        line = "combined: " + " and ".join(each.line for each in parts)
-        return self._swept(base.model, line, None, setting, name)
+        return self._swept(base.model, "combined: " + " and ".join(lines), setting, name)
 
     def _across(self, span: Range) -> list[Candidate]:
         """A further axis. Where fewer rounds or epochs come free with each fit, they join in."""
@@ -140,34 +137,31 @@ class Cures:
                 )
             else:
                 steps = [*self.early, *self._scaler(self.inputs[-1]), cure.replacement]
-                yield from self._swept(chain(*steps), cure.description, None)
+                yield from self._swept(chain(*steps), cure.description)
 
     def _for_bias(self, rows: Rows, ill_conditioned: bool) -> Iterator[Candidate]:
         scaler = self._scaler(rows)
         if ill_conditioned:
-            place = next(
-                (at for at, step in enumerate(self.early) if type(step) is PolynomialFeatures),
-                len(self.early),
-            )
-            steps = [*self.early[:place], StandardScaler(), *self.early[place:], self.final]
-            yield from self._swept(chain(*steps), SCALING, None, keep_own=True)
-            if place < len(self.early) and type(self.final) is LinearRegression:
-                exact = chain(*self.early[:place], PolynomialRegression())
-                yield from self._swept(exact, EXACT_POLYNOMIAL, None)
+            yield from self._for_rounding()
         elif scaler and self.family.needs_scaling:
-            model = chain(*self.early, *scaler, self.final)
-            yield from self._swept(model, SCALING, None, keep_own=True)
+            yield from self._swept(chain(*self.early, *scaler, self.final), SCALING)
         expands = any(family_of(step).name.endswith("features") for step in self.early)
         if not self.family.linear or expands or sparse.issparse(rows.matrix):
             return
         if 0 < Splines.curved(rows.matrix).sum() <= 40:
-            yield from self._swept(
-                chain(*self.early, Splines(), self.final), "spline features", None
-            )
+            yield from self._swept(chain(*self.early, Splines(), self.final), "spline features")
         if rows.matrix.shape[1] <= MOST_FOR_PAIRS:
             squares = PolynomialFeatures(2, include_bias=False)
             model = chain(*self.early, *scaler, squares, self.final)
-            yield from self._swept(model, "squares and products of the inputs", None)
+            yield from self._swept(model, "squares and products of the inputs")
+
+    def _for_rounding(self) -> Iterator[Candidate]:
+        """Scale the inputs before any powers are taken, or take the powers exactly."""
+        before = list(takewhile(lambda step: type(step) is not PolynomialFeatures, self.early))
+        from_powers = self.early[len(before) :]
+        yield from self._swept(chain(*before, StandardScaler(), *from_powers, self.final), SCALING)
+        if from_powers and type(self.final) is LinearRegression:
+            yield from self._swept(chain(*before, PolynomialRegression()), EXACT_POLYNOMIAL)
 
     def _for_variance(self, rows: Rows) -> Iterator[Candidate]:
         width = rows.matrix.shape[1]
@@ -198,33 +192,29 @@ class Cures:
     def _patient(self, model: Any) -> dict[str, Any]:
         return _moved(self.patience, self.model, model)
 
+    def _main_in(self, model: Any) -> set[str]:
+        """The main axis as `model` names it, if it still has that step."""
+        return set(_moved(dict.fromkeys(self.main_name), self.model, model))
+
     def _swept(
-        self,
-        model: Any,
-        line: str,
-        simpler: bool | None,
-        fixed: Setting | None = None,
-        name: str | None = None,
-        keep_own: bool = False,
+        self, model: Any, line: str, fixed: Setting | None = None, name: str | None = None
     ) -> list[Candidate]:
-        """A changed model along the first axis of the user's model, or else of its last step."""
+        """A changed model along the main axis, or along its own if its last step is new."""
         fixed, name = {**self._patient(model), **(fixed or {})}, line if name is None else name
         ready = configured(model, fixed)
         try:
             spans = ranges(ready, inputs_by_step(ready, self.sample))
         except (ValueError, TypeError):
             return []
-        last = steps_of(model)[-1]
-        own = [*_moved({span.name: 0 for span in self.ranges[:1]}, self.model, model)]
-        wanted = own if last[1] is self.final else [last[0] + n for n in axes_of(last[1])]
+        prefix, final = steps_of(model)[-1]
+        wanted = (
+            self._main_in(model) if final is self.final else {prefix + n for n in axes_of(final)}
+        )
         span = next((span for span in spans if span.name in wanted), None)
         settings = [fixed] if span is None else [{**fixed, **each} for each in span.settings]
-        if span and not _one_fit(model, settings) and (keep_own or len(settings) > 7):
+        if span and not _one_fit(model, settings) and (line == SCALING or len(settings) > 7):
             settings = [fixed]  # refits are dear; if this one wins, it is swept in a combination
-        return [
-            Candidate(model, each, Kind.CURE, line, _describe(name, each), simpler)
-            for each in settings
-        ]
+        return [Candidate(model, each, Kind.CURE, line, _describe(name, each)) for each in settings]
 
 
 def _describe(name: str, setting: Setting) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures
@@ -159,6 +160,24 @@ def sampled(used: int, population: int, relief: float, fit_seconds: float | None
             f"{number(fit_seconds, 1)} s to fit and apply it to all of them."
         )
     return Finding("sampled", message, figures={"rows": used, "of": population, "relief": relief})
+
+
+def shared_subjects(column: str, train: Any, test: Any) -> list[Finding]:
+    """From the column that names the subjects, in the training rows and in the test rows."""
+    subjects = pd.Series(np.asarray(test))
+    seen = int((subjects.notna() & subjects.isin(np.asarray(train))).sum())
+    if not seen:
+        return []
+    finding = Finding(
+        "shift",
+        f"{seen:,} of the {len(subjects):,} test rows share their {column!r} with training rows, "
+        "which flatters the test error as a guide to new subjects.",
+        columns=(column,),
+        advice="Keep all the rows of each subject on one side.",
+        serious=True,
+        figures={"rows_of_known_subjects": seen},
+    )
+    return [finding]
 
 
 def missing_target(rows: Any) -> Finding:

@@ -1,5 +1,7 @@
 """The figures that people read beside the loss: RMSE and R², or accuracy and AUC."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
@@ -9,9 +11,14 @@ from goodfit.core.losses import Loss
 
 
 def familiar(
-    data: Data, index: Array, said: Array, loss: Loss | None = None, error: Estimate | None = None
+    model: Any,
+    data: Data,
+    index: Array,
+    said: Array,
+    loss: Loss | None = None,
+    error: Estimate | None = None,
 ) -> dict[str, float]:
-    """From predicted values or probabilities for the rows at `index`.
+    """From what `model` said of the rows at `index`. Bare labels rank nothing, so give no AUC.
 
     An `error` has seen every repeat and is corrected for the choice, so where its `loss` is one
     of these figures, they are made to agree with it.
@@ -28,7 +35,7 @@ def familiar(
         unexplained = np.mean(squared / np.where(spread > 0, spread, np.nan))
         return {"RMSE": float(np.sqrt(squared.mean())), "R²": float(1 - unexplained)}
     found = {"accuracy": float(np.average(said.argmax(axis=1) == target, weights=weights))}
-    if len(data.classes) == 2 and len(np.unique(target)) == 2:
+    if hasattr(model, "predict_proba") and len(data.classes) == 2 and len(np.unique(target)) == 2:
         found["AUC"] = float(roc_auc_score(target, said[:, 1], sample_weight=weights))
     if error and (same := {"error rate": "accuracy", "1 - AUC": "AUC"}.get(name or "")):
         found[same] = 1 - error.value

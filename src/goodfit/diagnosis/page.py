@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.diagnosis.pictures import fit_charts, slider, weights_picture
+from goodfit.diagnosis.remedy import Remedy
 from goodfit.show import words
 from goodfit.show.page import (
     Block,
@@ -93,7 +94,7 @@ def _errors(report: "Diagnosis") -> Table:
 
 
 def _what_helps(report: "Diagnosis") -> Iterator[Block]:
-    shown = report.remedies[:3]
+    shown = _distinct(report.remedies)[:3]
     if report.winner:
         wanted = (report.winner, report.fix, report.quick_fix)
         shown = [each for each in report.remedies if each in wanted]
@@ -113,6 +114,14 @@ def _what_helps(report: "Diagnosis") -> Iterator[Block]:
     if rows:
         title = "What helps" if report.winner else "What else was tried"
         yield Table([title, report.loss, "95% interval"], rows)
+
+
+def _distinct(remedies: Sequence[Remedy]) -> list[Remedy]:
+    """A rival may be the very model that a cure leads to, or the one that the report is about."""
+    seen: dict[tuple[float, float], Remedy | None] = {(0, 0): None}
+    for each in remedies:
+        seen.setdefault((round(each.gain.value, 3), round(each.gain.low, 3)), each)
+    return list(filter(None, seen.values())) or list(remedies)
 
 
 def _change_row(label: str, gain: Estimate) -> list[str]:

@@ -24,7 +24,7 @@ def add_shuffled_error(report: Diagnosis) -> None:
         report.shuffled_error = lab.held_out([each["loss"] for each in found], splits).error(0)
         index = np.concatenate([test for _, test in splits])
         said = np.concatenate([each["said"][0] for each in found])
-        report.measures["shuffled"] = familiar(data, index, said)
+        report.measures["shuffled"] = familiar(subject.model, data, index, said)
 
 
 def score_test_rows(report: Diagnosis, test: Data, fitted: Any) -> None:
@@ -45,6 +45,8 @@ def score_test_rows(report: Diagnosis, test: Data, fitted: Any) -> None:
                 "class, or choose another metric."
             )
         errors.append(evidence.error(0))
-        report.measures[name] = familiar(test, np.arange(len(test)), said)
+        report.measures[name] = familiar(
+            model, test, np.arange(len(test)), said, lab.loss, errors[-1]
+        )
     report.error, report.best_error = errors
     report.method = f"{len(test):,} test rows, after choosing by {report.method}"

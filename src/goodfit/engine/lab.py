@@ -213,7 +213,7 @@ class Lab:
         """For losses on this many held-out rows, of which a repeat holds no new ones."""
         if self.data.classes is None:
             return Scale(self.loss.power, negligible=1e-10 * self._spread)
-        return Scale(self.loss.power, 1e-4, one_miss=1 / min(scored, self.cases))
+        return Scale(self.loss.power, 1e-4, 1 / min(scored, self.cases), self.loss.worst)
 
     @cached_property
     def _spread(self) -> float:

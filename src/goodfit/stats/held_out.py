@@ -41,6 +41,7 @@ class Scale:
     power: float = 1.0  # the error is the mean loss to this power
     negligible: float = 0.0  # differences between losses this small are rounding
     one_miss: float = 0.0  # what one confidently wrong case adds to the mean, if that is bounded
+    worst: float = np.inf  # the highest error there can be
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class HeldOut:
         low = mean * np.exp(-stdtrit(max(len(self.mass) - 1, 3), 0.975) * relative)
         high = mean * np.exp(min(stdtrit(max(freedom, 3), 0.975) * relative, 5))
         ends = np.array([mean, low, max(high, mean + unseen)]) ** self.scale.power
-        return Estimate(*ends.tolist())
+        return Estimate(*np.minimum(ends, self.scale.worst).tolist())
 
     def ratios(self, reference: int) -> list[Ratio]:
         """Paired on the same splits, with the larger of the unit-level and split-level errors."""

@@ -1,7 +1,7 @@
 """From a raw table on disk to a diagnosis, as `goodfit check` does it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,10 +15,11 @@ from goodfit.checks.id_column import id_columns, id_finding
 from goodfit.core.data import Data
 from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError
+from goodfit.core.finding import Finding
 from goodfit.core.splits import subsample
 from goodfit.core.validate import held_back_data, study_data
 from goodfit.diagnosis.case import Case, Request, open_case
-from goodfit.diagnosis.findings import missing_target
+from goodfit.diagnosis.findings import missing_target, shared_subjects
 from goodfit.diagnosis.run import Interrupted, examine
 from goodfit.engine.lab import Lab
 from goodfit.show.words import count, listing
@@ -74,13 +75,7 @@ def check_table(order: Order, request: Request) -> TableReport:
     own = models.load(str(order.model), path) if path else None
     table = _read(order, request.seed)
     roles = Roles.of(order, table)
-    request = replace(
-        request,
-        keep=[table.column(name) for name in order.keep],
-        command=True,
-        standalone=own is None,
-        adopt=order.model is None,
-    )
+    keep = [table.column(name) for name in order.keep]
 
     known = table.frame[roles.target].notna().to_numpy()
     frame = table.frame[known].reset_index(drop=True)
@@ -95,12 +90,20 @@ def check_table(order: Order, request: Request) -> TableReport:
     )
 
     # A user's own model gets every column, since it may pick them by name or by place.
-    ids = [] if own else id_columns(data, [*request.keep, *filter(None, roles)])
+    ids = [] if own else id_columns(data, [*keep, *filter(None, roles)])
     data = _without(data, ids)
     if own:
         model = _able_to_read(model, data, request.seed)
     else:
         models.refuse_vast_polynomial(model, data.X)
+    request = replace(
+        request,
+        keep=keep,
+        command=True,
+        # Only a model from a Python file, used as it is, is one that the reader has in hand.
+        standalone=own is None or bool(own.columns) or model is not own.estimator,
+        adopt=order.model is None,
+    )
     test = _test_rows(order, table, roles, data, task) if order.test else None
     case = open_case(model, data, table.rows[known], test, request)
     subjects = [] if own else case.identifiers
@@ -114,6 +117,8 @@ def check_table(order: Order, request: Request) -> TableReport:
         case.findings.append(missing_target(table.rows[~known].tolist()))
     if ids:
         case.findings.append(id_finding(ids, left_out=True))
+    if order.test and roles.group:
+        case.findings.extend(_groups_on_both_sides(order, frame[[roles.group]]))
     if order.save:
         _refuse_to_save(model, case)
 
@@ -200,10 +205,25 @@ def _able_to_read(model: Any, data: Data, seed: int) -> Any:
 def _test_rows(order: Order, table: Table, roles: Roles, data: Data, task: str) -> Data:
     target, weight = roles.target, roles.weight
     kinds = kinds_of(data.X) | kinds_of(table.frame[[target, *filter(None, [weight])]])
-    found = load_table(str(order.test), replace(order.reading, drop=(), text=()), kinds=kinds)
+    found = _read_test(order, kinds)
     frame = found.frame.dropna(subset=target).reset_index(drop=True)
-    y = target_values(frame[target], task, found.notes)
+    # Whether labels are whole numbers or text depends on them all, so both sides go in together.
+    both = pd.concat([frame[target], table.frame[target].dropna()])
+    y = target_values(both, task, found.notes)[: len(frame)]
     return held_back_data(data, frame[data.columns], y, frame[weight] if weight else None)
+
+
+def _groups_on_both_sides(order: Order, groups: pd.DataFrame) -> list[Finding]:
+    try:
+        in_test = _read_test(order, kinds_of(groups)).frame
+    except InputError:  # the test table need not have the column
+        return []
+    (name,) = groups.columns
+    return shared_subjects(name, groups[name], in_test[name])
+
+
+def _read_test(order: Order, kinds: Mapping[str, str]) -> Table:
+    return load_table(str(order.test), replace(order.reading, drop=(), text=()), kinds=kinds)
 
 
 def _refuse_to_save(model: Any, case: Case) -> None:
