@@ -73,4 +73,4 @@ def score_with(
         return StandIn(lambda method: outputs(method)[setting], block, rows, X)
 
     settings = np.arange(len(outputs("predict"))) if settings is None else settings
-    return np.array([scorer(stand_in(setting), X, y, **extra) for setting in settings], float)
+    return np.array([scorer(stand_in(int(setting)), X, y, **extra) for setting in settings], float)

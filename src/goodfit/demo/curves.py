@@ -67,10 +67,8 @@ def ridge() -> Lesson:
     loose, tamed = (
         goodfit.PolynomialRegression(9, alpha).fit(*rows) for alpha in (0, tuned.best["alpha"])
     )
-    weights, curve = tuned.weights, tuned.chart()
-    sizes = [
-        Line(np.arange(len(weights)), weights[name].abs(), role="held_out") for name in weights
-    ]
+    weights, curve = np.abs(np.asarray(tuned.weights)), tuned.chart()
+    sizes = [Line(np.arange(len(weights)), each, role="held_out") for each in weights.T]
     return Lesson(
         f"Left alone, degree 9 swings wildly by balancing weights as large as "
         f"{np.abs(loose.coef_).max():,.0f}. A ridge penalty of {tuned.best['alpha']:g} shrinks the "

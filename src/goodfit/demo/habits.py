@@ -20,12 +20,12 @@ def early_stopping() -> Lesson:
     model.fit(X[:200], y[:200])
     errors = (np.array(list(model.staged_predict(X))) - y) ** 2
     log = {"loss": errors[:, :200].mean(axis=1), "val_loss": errors[:, 200:].mean(axis=1)}
-    report = goodfit.diagnose_log(log)
+    best = int(log["val_loss"].argmin())
     return Lesson(
         f"Each round of boosting lowers the training error, but on held-out rows it is lowest "
-        f"after {report.best_step + 1} rounds, at {report.best_value:.1f}, and ends at "
+        f"after {best + 1} rounds, at {log['val_loss'][best]:.1f}, and ends at "
         f"{log['val_loss'][-1]:.1f}. Stopping at that point is a cure that costs nothing.",
-        [report.chart()],
+        [goodfit.diagnose_log(log).chart()],
     )
 
 
@@ -57,10 +57,10 @@ def memorised_id() -> Lesson:
 
 def tuning_on_the_test_set() -> Lesson:
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(5160, 200)), rng.integers(2, size=5160)
+    X, y = rng.normal(size=(3160, 100)), rng.integers(2, size=3160)
     train, test, fresh = slice(100), slice(100, 160), slice(160, None)
     scores = []
-    for _ in range(300):
+    for _ in range(200):
         columns = X[:, rng.choice(X.shape[1], 5, replace=False)]
         model = LogisticRegression().fit(columns[train], y[train])
         scores.append([model.score(columns[rows], y[rows]) for rows in (test, fresh)])
