@@ -10,7 +10,7 @@ from sklearn.compose import (
 )
 from sklearn.datasets import make_regression
 from sklearn.ensemble import StackingRegressor
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -26,6 +26,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import goodfit
 from goodfit import InputError
+from goodfit.diagnosis.search import Search
 from goodfit.show.source import assignment
 
 X, y = make_regression(60, 3, noise=40, random_state=0)
@@ -164,3 +165,20 @@ def test_bare_labels_give_no_auc_and_a_rate_stays_below_one():
     report = diagnose(RidgeClassifier(), X[:9], np.arange(9) % 2)
     assert report.error.high == 1
     assert "AUC" not in report.measures["new"] | report.measures["training"]
+
+
+def test_a_doubt_for_want_of_time_does_not_blame_the_rows(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Search, "go_on", interrupt)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        diagnose(DecisionTreeRegressor(), X, y, time=np.arange(60) >= 50)  # too unsure to judge
+    assert "too little time" in stop.value.report.headline
+
+
+def test_inputs_that_are_scaled_already_are_not_told_to_be():
+    twins = np.c_[X, X[:, 0] + 1e-9 * X[:, 1] ** 2]
+    report = diagnose(make_pipeline(StandardScaler(), LinearRegression()), twins, y)
+    (finding,) = (each for each in report.findings if each.kind == "ill_conditioned")
+    assert finding.advice.startswith("Add a penalty")

@@ -21,7 +21,7 @@ from goodfit.diagnosis.rescoring import add_shuffled_error, score_test_rows
 from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.sizing import relief
 from goodfit.diagnosis.subject import Glimpse, Subject
-from goodfit.diagnosis.verdict import Judge, Judgement
+from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
 from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, evenly
 from goodfit.families.registry import family_of
 
@@ -126,6 +126,8 @@ def _judged(run: Run) -> tuple[Judge, Judgement]:
         judgement = judge.judge()
     if judgement.verdict is Verdict.GOOD and findings.skipped(race):
         judgement = replace(judgement, verdict=Verdict.INCONCLUSIVE, leaning=Verdict.GOOD)
+    if race.out_of_time and judge.cases >= FEW_CASES:  # splits were lacking, and maybe not rows
+        judgement = replace(judgement, rows_needed=None)
     return judge, judgement
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 from sklearn.linear_model import LinearRegression
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
@@ -77,7 +77,8 @@ def no_signal(judge: Judge, optimism: float) -> Iterator[Finding]:
 def ill_conditioned(cures: Cures, fitted: Any) -> Finding | None:
     """Directions of the inputs that are real, but that the solver loses to rounding."""
     rows = cures.inputs[-1]
-    powers = any(type(step) is PolynomialFeatures for step in cures.early)
+    kinds = [type(step) for step in cures.early]
+    powers = PolynomialFeatures in kinds
     plain = type(fitted) is LinearRegression
     if not (plain or (powers and cures.family.linear)) or not is_numeric(rows):
         return None
@@ -92,14 +93,17 @@ def ill_conditioned(cures: Cures, fitted: Any) -> Finding | None:
     kept = int((raw > (fitted.tol if plain else 1e-8) * raw[0]).sum())
     if kept >= real:
         return None
+    advice = "Put a StandardScaler in front of the model."
+    if StandardScaler in kinds[: kinds.index(PolynomialFeatures) if powers else None]:
+        advice = "Add a penalty, or leave out inputs that nearly repeat others."
+    elif powers:
+        advice = "Scale the inputs before taking powers, or use goodfit.PolynomialRegression."
     return Finding(
         "ill_conditioned",
         f"The model's inputs differ so much in size, or are so alike, that its solver loses "
         f"{real - kept} of their {real} directions to rounding. The result is not the fit "
         "that was asked for.",
-        advice="Scale the inputs before taking powers, or use goodfit.PolynomialRegression."
-        if powers
-        else "Put a StandardScaler in front of the model.",
+        advice=advice,
         figures={"directions": real, "lost": real - kept},
     )
 
