@@ -225,6 +225,7 @@ def test_outside_curves_with_a_known_truth(shared):
 
 
 def test_outside_real_logs(shared):
+    pytest.importorskip("tensorboard")
     disagreements = 0
     for entry in json.loads((shared / "data/logs/index.json").read_text()):
         report = diagnose_log(shared / "data/logs" / entry["file"])

@@ -40,9 +40,13 @@ def conclude(run: Run) -> Diagnosis:
     case, request, search, race = run.case, run.request, run.search, run.search.race
     lab, finished = race.lab, not race.out_of_time
     judge, judgement = _judged(run)
+    optimism = _optimism(search)
+    if judgement.verdict is Verdict.GOOD and not request.adopt:
+        means = judge.evidence.means
+        if means[judge.finishers.index(judgement.winner)] + optimism >= means[0]:
+            judgement = replace(judgement, winner=race.own)  # the rival's lead was only luck
     winner = judgement.winner
     about = winner if request.adopt else race.own
-    optimism = _optimism(search)
     best_error = judge.evidence.error(
         judge.finishers.index(winner), optimism if request.adopt or winner is not about else 0
     )

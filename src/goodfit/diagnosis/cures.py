@@ -20,6 +20,7 @@ from goodfit.engine.plan import Rules, plan
 from goodfit.engine.ranges import Range, checked_grid, inputs_by_step, ranges, sample_of
 from goodfit.engine.rivals import MOST_FOR_PAIRS, chain, is_numeric, selector
 from goodfit.families.linear import column_variances
+from goodfit.families.logistic import MANY_CLASSES
 from goodfit.families.polynomial_regression import PolynomialRegression
 from goodfit.families.registry import axes_of, family_of
 
@@ -146,7 +147,8 @@ class Cures:
         elif scaler and self.family.needs_scaling:
             yield from self._swept(chain(*self.early, *scaler, self.final), SCALING)
         expands = any(family_of(step).name.endswith("features") for step in self.early)
-        if not self.family.linear or expands or sparse.issparse(rows.matrix):
+        dear = rows.data.classes is not None and len(rows.data.classes) > MANY_CLASSES
+        if not self.family.linear or expands or dear or sparse.issparse(rows.matrix):
             return
         if 0 < Splines.curved(rows.matrix).sum() <= 40:
             yield from self._swept(chain(*self.early, Splines(), self.final), "spline features")

@@ -75,10 +75,11 @@ class Judge:
         """The changes that gain clearly even if each is `z` errors worse, the largest first."""
         found, finishers = [], set(self.finishers)
         for candidate, ratio in sorted(self.standings.items(), key=lambda item: item[1].value):
-            margin = MARGINS.get(candidate.kind, 1)
-            if candidate in finishers and ratio.bound(z) < BELOW_TRAINING * self.train_share:
+            gain = 1 - ratio.bound(z + LUCK)
+            below_training = ratio.bound(z) < BELOW_TRAINING * self.train_share
+            if candidate in finishers and below_training and gain > MARGINS[Kind.SETTING]:
                 found.append((candidate, Verdict.UNDERFIT))
-            elif ratio.bound(z + LUCK) < 1 - margin:
+            elif gain > MARGINS.get(candidate.kind, 1):
                 found.append((candidate, self._shows(candidate)))
         return found
 

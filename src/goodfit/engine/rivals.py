@@ -97,7 +97,7 @@ def rivals(encoded: Encoded) -> dict[str, Grid]:
     landmarks = min(count * 2 // 3, 100 if count < 3000 else 300)
     kernel = Nystroem(gamma=float(f"{0.25 / width:.2g}"), n_components=landmarks, random_state=0)
     found["a smooth kernel model"] = _l2([*scaled, kernel], rows, 1, 2e-6, 1e-2)
-    if 0 < Splines.curved(X).sum() <= 40 and classes <= 10:
+    if 0 < Splines.curved(X).sum() <= 40 and classes <= logistic.MANY_CLASSES:
         splines = Splines(knots=4 if count < 3000 else 6)
         found[f"{linear} on splines"] = _l2([*early, splines], rows, 1, 1e-5, 0.3)
     if 1 < width <= MOST_FOR_PAIRS and classes <= 5:
@@ -125,7 +125,8 @@ def _l2(
     if rows.data.classes is None:
         alphas = round_decades(low * mass / 10 ** (per_decade > 1), high * mass, per_decade)
         return _grid(early, Ridge(), "alpha", alphas[::-1])
-    strengths = round_decades(2 / (high * mass), 1 / (low * mass), min(per_decade, 2))
+    per_decade = 1 if len(rows.data.classes) > logistic.MANY_CLASSES else min(per_decade, 2)
+    strengths = round_decades(2 / (high * mass), 1 / (low * mass), per_decade)
     return _grid(early, LogisticRegression(max_iter=2000), "C", strengths)
 
 

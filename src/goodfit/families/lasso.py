@@ -11,7 +11,7 @@ from goodfit.core.data import Array, Rows
 from goodfit.core.pipelines import Setting
 from goodfit.families.active_set import ByProducts, ByRows, along
 from goodfit.families.base import Axis, Cure, Family, Size, is_positive, round_decades
-from goodfit.families.linear import Linear, SquaredErrorPath
+from goodfit.families.linear import WIDEST_GRAM, Linear, SquaredErrorPath
 
 
 def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -> Array:
@@ -68,6 +68,8 @@ def alphas(model: Any, rows: Rows) -> list[float]:
     """Down from the alpha that leaves no weight at all."""
     centred = rows.target - rows.target.mean(axis=0)
     top = np.abs(rows.matrix.T @ centred).max() / len(rows) / max(model.l1_ratio, 0.01) or 1
+    if min(rows.matrix.shape) > WIDEST_GRAM:  # each is a refit, and small alphas are the dearest
+        return round_decades(0.1 * top, top, 2)
     roomy = len(rows) > 3 * rows.matrix.shape[1]
     return round_decades(top * (1e-3 if roomy else 0.015), top, 6)
 

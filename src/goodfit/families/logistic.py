@@ -23,6 +23,8 @@ from goodfit.families.base import (
 from goodfit.families.linear import WIDEST_GRAM, Linear, typical_variances
 from goodfit.families.log_loss import LogLoss, probabilities
 
+MANY_CLASSES = 10
+
 
 class LogisticPath(Path):
     types = (LogisticRegression,)
@@ -151,6 +153,8 @@ def strengths(model: Any, rows: Rows) -> list[float]:
     low, high = typical_variances(rows)
     if model.l1_ratio:
         return round_decades(3 / mass / high**0.5, 10 / (mass * high) ** 0.5)
+    if len(rows.seen) > MANY_CLASSES:  # the cost grows with the classes, and most for a large C
+        return round_decades(10 / mass / high, 1e3 / mass / low, 1)
     return round_decades(0.1 / mass / high, 3e4 / mass / low, 2)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.pipelines import Setting
-from goodfit.core.splits import Split, sample_order
+from goodfit.core.splits import Split, for_rows_kept, sample_order
 from goodfit.core.validate import study_data
 from goodfit.engine.lab import Lab, cannot_fit
 from goodfit.engine.run import Grid
@@ -70,7 +70,8 @@ def bias_variance(
         return simulate(model, X, y, noise, at, grid, draws, n_jobs, random_state)
     if noise is not None or at is not None:
         raise InputError("noise and at belong to a simulation. Pass the true function as y.")
-    data, _ = study_data(model, X, y, groups, time, sample_weight)
+    data, kept = study_data(model, X, y, groups, time, sample_weight)
+    cv = for_rows_kept(cv, len(y), kept)
     with Lab(model, data, scoring, n_jobs, random_state) as lab:
         return bias_variance_in(lab, model, None, cv, grid, draws)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
+from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import study_data
 from goodfit.engine.lab import MOST_UNITS, Lab
 from goodfit.engine.rivals import constant
@@ -52,7 +53,8 @@ def forecast(
     >>> forecast(LinearRegression(), *load_diabetes(return_X_y=True), rows=2000).helps
     False
     """
-    data, _ = study_data(model, X, y, groups, time, sample_weight)
+    data, kept = study_data(model, X, y, groups, time, sample_weight)
+    cv = for_rows_kept(cv, len(y), kept)
     with Lab(model, data, scoring, n_jobs, random_state) as lab:
         return forecast_in(lab, model, STEP * len(data) if rows is None else rows, cv)
 
@@ -167,7 +169,8 @@ class Forecast(Result):
         value = measured.value * float(self._share(rows)) ** self._power
         if not value:
             return measured
-        down = np.hypot(np.log(measured.low / measured.value), np.log(ratio.low / ratio.value))
+        with np.errstate(divide="ignore"):  # an interval may reach down to zero
+            down = np.hypot(np.log(measured.low / measured.value), np.log(ratio.low / ratio.value))
         up = np.hypot(np.log(measured.high / measured.value), np.log(ratio.high / ratio.value))
         return Estimate(value, float(value * np.exp(-down)), float(value * np.exp(up)))
 
