@@ -159,6 +159,8 @@ def strengths(model: Any, rows: Rows) -> list[float]:
 
 
 def cures(model: Any, rows: Rows) -> list[Cure]:
+    if len(rows.seen) > MANY_CLASSES and not model.l1_ratio:
+        return []  # an L1 penalty is solved class by class, which would outweigh all else
     shared = {"class_weight": model.class_weight, "fit_intercept": model.fit_intercept}
     if model.l1_ratio or getattr(model, "penalty", "deprecated") not in ("deprecated", "l2"):
         return [
