@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler
 from goodfit.core.pipelines import fit_fresh
 from goodfit.core.splits import draw_splits
 from goodfit.core.validate import study_data
-from goodfit.engine.lab import said
+from goodfit.engine.row_losses import said
 from goodfit.engine.plan import Rules, plan
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers

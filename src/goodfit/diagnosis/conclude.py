@@ -22,7 +22,7 @@ from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.sizing import relief
 from goodfit.diagnosis.subject import Glimpse, Subject
 from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
-from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, evenly
+from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED, evenly
 from goodfit.families.registry import family_of
 
 

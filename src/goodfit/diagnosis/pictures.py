@@ -9,8 +9,9 @@ import numpy as np
 from goodfit.core.data import Array, Data, dense
 from goodfit.core.splits import Split
 from goodfit.diagnosis.subject import Glimpse, Subject
-from goodfit.engine.lab import Lab, evenly
+from goodfit.engine.lab import Lab
 from goodfit.engine.rivals import is_numeric
+from goodfit.engine.row_losses import evenly
 from goodfit.engine.run import Grid
 from goodfit.show.page import Chart, Field, Line, Mark, Points, Role, Slider, Stop
 from goodfit.show.words import number

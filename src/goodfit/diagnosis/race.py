@@ -9,7 +9,8 @@ import numpy as np
 from goodfit.core.data import Array
 from goodfit.core.splits import Split, Splits
 from goodfit.diagnosis.candidate import Candidate, Kind
-from goodfit.engine.lab import MOST_TRAINING_ROWS_SCORED, Lab, as_block, cannot_fit
+from goodfit.engine.lab import Lab, cannot_fit
+from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED, as_block
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep
 from goodfit.stats.held_out import HeldOut, Ratio

@@ -10,7 +10,8 @@ from goodfit.core.data import Array, Data
 from goodfit.core.pipelines import Setting
 from goodfit.diagnosis.candidate import Candidate
 from goodfit.diagnosis.race import Race
-from goodfit.engine.lab import Lab, evenly
+from goodfit.engine.lab import Lab
+from goodfit.engine.row_losses import evenly
 from goodfit.show.source import assignment
 from goodfit.studies.decomposition import BiasVariance, bias_variance_in
 from goodfit.studies.more_data import Forecast, forecast_in

@@ -1,7 +1,7 @@
 """A table, a loss and workers: everything that measuring a model takes."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, Self
@@ -9,74 +9,24 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from goodfit.core.data import Array, Data, Rows
+from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
-from goodfit.core.losses import Loss, Scored, choose_loss
+from goodfit.core.losses import Scored, choose_loss
 from goodfit.core.pipelines import Setting, configured, final_step, fit_fresh, unseeded
-from goodfit.core.predictions import Block, Live, Probabilities, Values
+from goodfit.core.predictions import Live
 from goodfit.core.splits import Split, Splits, draw_splits
 from goodfit.engine.calm import one_thread, quiet
-from goodfit.engine.plan import Job, Rules
+from goodfit.engine.plan import Rules
+from goodfit.engine.row_losses import RowLosses, evenly, said
 from goodfit.engine.run import Grid, plan_all, run
 from goodfit.engine.sweep import Sweep
-from goodfit.engine.task import Outputs
 from goodfit.engine.workers import Workers
 from goodfit.stats.held_out import HeldOut, Scale
 
 Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
 
 MOST_SCORED_ROWS = 20_000
-MOST_TRAINING_ROWS_SCORED = 3_000
 MOST_UNITS = 4_000
-
-
-@dataclass(frozen=True)
-class RowLosses:
-    """Keeps "loss" per held-out row, and on request "said" (predictions) and "train" (a mean)."""
-
-    loss: Loss
-    predictions: bool
-    train_for: frozenset[int]
-
-    def held_out(self, block: Block, rows: Rows) -> Outputs:
-        outputs = {"loss": self.loss.per_row(block, rows)}
-        if self.predictions:
-            outputs["said"] = said(block, rows.data)
-        return outputs
-
-    def training_rows(self, job: Job, split: Split) -> Array | None:
-        if self.train_for.isdisjoint(job.positions):
-            return None
-        return evenly(split.train, MOST_TRAINING_ROWS_SCORED)
-
-    def training(self, block: Block, rows: Rows) -> Outputs:
-        loss = self.loss.per_row
-        if isinstance(loss, Scored):
-            loss = replace(loss, chunks=None)
-        return {"train": np.average(loss(block, rows), axis=1, weights=rows.weights)}
-
-
-def said(block: Block, data: Data) -> Array:
-    """Values, or a probability for every class. A bare label counts as certain."""
-    if data.classes is None:
-        return block.predict()
-    if block.offers("predict_proba"):
-        return block.proba_of_all(len(data.classes)).astype(np.float32)
-    return (block.predict()[..., None] == np.arange(len(data.classes))).astype(np.float32)
-
-
-def as_block(predictions: Array, data: Data) -> Block:
-    """The reverse of `said`."""
-    if data.classes is None:
-        return Values(predictions)
-    return Probabilities(predictions.astype(float), np.arange(len(data.classes)))
-
-
-def evenly(index: Array, most: int) -> Array:
-    """At most `most` of `index`, in order. The pick is random, so no period in the rows tells."""
-    if len(index) <= most:
-        return index
-    return index[np.sort(np.random.default_rng(0).choice(len(index), most, replace=False))]
 
 
 class Lab:
@@ -256,7 +206,8 @@ class Lab:
 
 
 def cannot_fit(model: Any, error: str) -> InputError:
-    cause = error.strip().partition("\n")[0] or "its predictions or their score are not numbers"
+    cause = error.removeprefix("InputError: ").strip().partition("\n")[0]
+    cause = cause or "its predictions or their score are not numbers"
     return InputError(
         f"{type(final_step(model)).__name__} cannot be fitted and scored on this data: "
         f"{cause.rstrip('.')}. Mend that, or choose another model or metric."

@@ -94,8 +94,11 @@ def rivals(encoded: Encoded) -> dict[str, Grid]:
     if classes <= 5 and min(count, width) <= 1000:
         name = "lasso" if rows.data.classes is None else "L1 logistic regression"
         found[name] = _l1(scaled, rows, X)
-    landmarks = min(count * 2 // 3, 100 if count < 3000 else 300)
-    kernel = Nystroem(gamma=float(f"{0.25 / width:.2g}"), n_components=landmarks, random_state=0)
+    # Every row gets a feature for each landmark, so long tables can afford fewer.
+    landmarks = min(count * 2 // 3, 100) if count < 3000 else np.clip(6_000_000 // count, 50, 300)
+    kernel = Nystroem(
+        gamma=float(f"{0.25 / width:.2g}"), n_components=int(landmarks), random_state=0
+    )
     found["a smooth kernel model"] = _l2([*scaled, kernel], rows, 1, 2e-6, 1e-2)
     if 0 < Splines.curved(X).sum() <= 40 and classes <= logistic.MANY_CLASSES:
         splines = Splines(knots=4 if count < 3000 else 6)

@@ -19,8 +19,9 @@ from goodfit.core.estimate import Estimate
 from goodfit.core.pipelines import final_step, steps_of
 from goodfit.core.validate import study_data
 from goodfit.engine.calm import quiet
-from goodfit.engine.lab import Lab, evenly
+from goodfit.engine.lab import Lab
 from goodfit.engine.rivals import constant
+from goodfit.engine.row_losses import evenly
 from goodfit.families.base import Size
 from goodfit.families.registry import family_of
 from goodfit.show import words

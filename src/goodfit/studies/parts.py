@@ -11,9 +11,10 @@ from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.pipelines import Setting
-from goodfit.engine.lab import Lab, as_block
+from goodfit.engine.lab import Lab
 from goodfit.engine.plan import Rules, plan
 from goodfit.engine.ranges import checked_grid
+from goodfit.engine.row_losses import as_block
 from goodfit.show import words
 from goodfit.show.page import Chart, Intervals, Mark, Marker, Role, Stack, Table
 from goodfit.studies.axis_curve import short

@@ -12,7 +12,8 @@ from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.splits import Split
 from goodfit.core.validate import classifies, study_data
-from goodfit.engine.lab import Lab, as_seed, cannot_fit, evenly
+from goodfit.engine.lab import Lab, as_seed, cannot_fit
+from goodfit.engine.row_losses import evenly
 from goodfit.engine.run import Grid
 from goodfit.families.base import is_positive
 from goodfit.show.page import Block, Chart, Line, Mark, Page, Section, Text
