@@ -18,7 +18,7 @@ from goodfit.core.splines import Splines
 from goodfit.diagnosis.candidate import Candidate, Kind, spell
 from goodfit.engine.plan import Rules, plan
 from goodfit.engine.ranges import Range, checked_grid, inputs_by_step, ranges, sample_of
-from goodfit.engine.rivals import MOST_FOR_PAIRS, chain, is_numeric, selector
+from goodfit.engine.rivals import MOST_FOR_PAIRS, chain, is_numeric, selector, suits_splines
 from goodfit.families.linear import column_variances
 from goodfit.families.logistic import MANY_CLASSES
 from goodfit.families.polynomial_regression import PolynomialRegression
@@ -150,7 +150,7 @@ class Cures:
         dear = rows.data.classes is not None and len(rows.data.classes) > MANY_CLASSES
         if not self.family.linear or expands or dear or sparse.issparse(rows.matrix):
             return
-        if 0 < Splines.curved(rows.matrix).sum() <= 40:
+        if suits_splines(rows.matrix, len(rows.data)):
             yield from self._swept(chain(*self.early, Splines(), self.final), "spline features")
         if rows.matrix.shape[1] <= MOST_FOR_PAIRS:
             squares = PolynomialFeatures(2, include_bias=False)

@@ -17,7 +17,7 @@ from goodfit.engine.lab import Lab
 from goodfit.engine.run import Grid
 from goodfit.families.registry import family_of
 
-MOST_ROWS = 200_000
+MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000
 MOST_ROWS_IF_QUADRATIC = 15_000
 FITS_IN_A_BUDGET = 60  # a diagnosis costs about as much as this many fits of the model

@@ -65,6 +65,11 @@ def is_numeric(rows: Rows) -> bool:
         return False
 
 
+def suits_splines(sample: Array, rows: int) -> bool:
+    """Whether some columns can bend, and not so many that their features would fill the memory."""
+    return bool(0 < Splines.curved(sample).sum() <= min(40, 1_600_000 / rows))
+
+
 def constant(data: Data) -> Any:
     return DummyRegressor() if data.classes is None else DummyClassifier()
 
@@ -100,7 +105,7 @@ def rivals(encoded: Encoded) -> dict[str, Grid]:
         gamma=float(f"{0.25 / width:.2g}"), n_components=int(landmarks), random_state=0
     )
     found["a smooth kernel model"] = _l2([*scaled, kernel], rows, 1, 2e-6, 1e-2)
-    if 0 < Splines.curved(X).sum() <= 40 and classes <= logistic.MANY_CLASSES:
+    if suits_splines(X, count) and classes <= logistic.MANY_CLASSES:
         splines = Splines(knots=4 if count < 3000 else 6)
         found[f"{linear} on splines"] = _l2([*early, splines], rows, 1, 1e-5, 0.3)
     if 1 < width <= MOST_FOR_PAIRS and classes <= 5:

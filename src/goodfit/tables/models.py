@@ -19,6 +19,7 @@ from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.pipelines import steps_of
 from goodfit.core.validate import classifies
+from goodfit.diagnosis.sizing import MOST_ROWS
 from goodfit.families.logistic import sparse_logistic
 
 
@@ -143,7 +144,7 @@ def refuse_vast_polynomial(model: Any, frame: Any) -> None:
         return
     width = TableEncoder().fit_transform(frame.iloc[:2000]).shape[1]
     features = math.comb(width + expander.degree, expander.degree)
-    if features * min(len(frame), 200_000) > MOST_POLYNOMIAL_CELLS:
+    if features * min(len(frame), MOST_ROWS) > MOST_POLYNOMIAL_CELLS:
         raise InputError(
             f"A polynomial of degree {expander.degree} in these {width:,} inputs has {features:,} "
             "terms, too many for so many rows. Use --drop, a lower degree, or --model boosting."
