@@ -13,15 +13,17 @@ from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingRegressor
 
 import goodfit
+from goodfit.engine import run as engine
 from goodfit.engine.workers import Workers
 
-X, y = make_friedman1(2500, 20, noise=1, random_state=0)
-MODEL = GradientBoostingRegressor(max_depth=5, n_estimators=60, random_state=0)
+X, y = make_friedman1(1000, 15, noise=1, random_state=0)
+MODEL = GradientBoostingRegressor(random_state=0)
+GRID = {"subsample": [0.3, 0.5, 0.7], "min_samples_leaf": [1, 5, 15]}  # no path serves these
 
 
 def timed(**options):
     started = time.perf_counter()
-    report = goodfit.diagnose(MODEL, X, y, **options)
+    report = goodfit.diagnose(MODEL, X, y, grid=GRID, **options)
     return time.perf_counter() - started, report.to_dict()
 
 
@@ -37,7 +39,14 @@ def alone():
             yield outcomes
             started = time.perf_counter()
 
-    with mock.patch.object(Workers, "run", timing):
+    def two_workers(*arguments):  # tasks are cut as they would be for a cluster
+        return bundles(*arguments[:-1], 2)
+
+    bundles = engine._bundles
+    with (
+        mock.patch.object(Workers, "run", timing),
+        mock.patch.object(engine, "_bundles", two_workers),
+    ):
         return *timed(n_jobs=1), [stage for stage in stages if stage]
 
 

@@ -69,10 +69,12 @@ def _bundles(
                 yield [job], batch
         else:
             by_first_step[job.early[0].key if job.early else None].append(job)
-    # With few splits, a bundle is cut up so that no worker sits idle.
-    pieces = 1 if workers == 1 else -(-2 * workers // len(splits))
-    for bundle in by_first_step.values():
+    for first_step, bundle in by_first_step.items():
         bundle = _by_early_steps(bundle)
+        # With few splits, a bundle is cut up so that no worker sits idle: finely, if its jobs
+        # share no step that each piece would have to fit again.
+        tasks_each = 2 if first_step else 8
+        pieces = 1 if workers == 1 else -(-tasks_each * workers // len(splits))
         for piece in range(min(pieces, len(bundle))):
             for number in range(len(splits)):
                 yield bundle[piece::pieces], [number]
