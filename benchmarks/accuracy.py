@@ -56,7 +56,7 @@ def loss(model, X, y):
 def truth(own, train, simpler, richer, rival):
     """From losses on fresh rows. None where the gains are of a size to disagree about."""
     gain = {"overfit": 1 - simpler / own, "underfit": 1 - richer / own}
-    bias = 1 - rival / min(train, own)
+    bias = 1 - rival / min(train, own) if train else 0
     if gain["overfit"] >= 0.1 and gain["underfit"] < 0.05 and bias < 0.1:
         return "overfit"
     if gain["overfit"] < 0.03 and (gain["underfit"] >= 0.1 or bias >= 0.2):
