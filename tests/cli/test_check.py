@@ -82,6 +82,7 @@ def test_a_leak_leads_the_report_and_blocks_saving(check, houses):
     ended = check("--model", "ridge", "--fail-on", "target_leak", table=leaky)
     assert ended.status == 1
     assert ended.out.lower().index("target_leak") < ended.out.index("training rows")
+    assert "--save" not in ended.out
     refused = check("--model", "ridge", "--save", "m.skops", table=leaky)
     assert refused.status == 2
     assert "--drop 'sale tax'" in refused.said

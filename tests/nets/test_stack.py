@@ -13,8 +13,8 @@ from sklearn.preprocessing import MinMaxScaler
 from goodfit.core.pipelines import fit_fresh
 from goodfit.core.splits import draw_splits
 from goodfit.core.validate import study_data
-from goodfit.engine.row_losses import said
 from goodfit.engine.plan import Rules, plan
+from goodfit.engine.row_losses import said
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers
 from goodfit.nets import NetClassifier, NetRegressor, path, training

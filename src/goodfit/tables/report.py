@@ -65,7 +65,9 @@ class TableReport(Result):
         if self.saved:
             yield Text("Saved the best model. To apply it to new rows:")
             yield Code(f"goodfit predict {shlex.quote(str(self.saved))} new.csv")
-        elif not self.interrupted and not self.diagnosis.has("no_signal"):
+        elif not self.interrupted and not any(
+            map(self.diagnosis.has, ("no_signal", "target_leak"))
+        ):
             yield Text(f"To keep {'the best remedy' if winner else 'this model'}, fitted, add:")
             yield Code("--save model.skops")
 
