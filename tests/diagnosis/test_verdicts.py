@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import make_moons
+from sklearn.datasets import load_linnerud, make_moons
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -175,3 +175,11 @@ def test_subjects_get_the_error_on_new_subjects():
     report = diagnose(KNeighborsClassifier(3), X, rng.integers(2, size=60)[subject], rivals=False)
     assert "grouped_rows" in kinds(report)
     assert report.error.value > 0.25 > 10 * report.shuffled_error.value
+
+
+def test_few_rows_do_not_hide_a_model_that_is_better_beyond_doubt():
+    X, y = load_linnerud(return_X_y=True)
+    report = diagnose(RandomForestRegressor(), np.c_[X, y[:, [0, 2]]], y[:, 1])
+    assert report.verdict == "inconclusive"
+    assert report.has("better_model")
+    assert report.winner.gain.low > 0

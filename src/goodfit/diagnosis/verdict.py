@@ -130,7 +130,9 @@ class Judge:
         factor = (2 * ratio.spread / max(-np.log(ratio.value), margin)) ** 2
         rows = len(self.race.lab.data) * np.clip(factor, max(2, 2 * FEW_CASES / self.cases), 100)
         needed = int(float(f"{rows:.1g}"))
-        return Judgement(Verdict.INCONCLUSIVE, cause, judgement.fix, self.own, leaning, needed)
+        beyond_doubt = self.standings[judgement.winner].bound(2) < 1 - BETTER_MODEL
+        winner = judgement.winner if beyond_doubt else self.own
+        return Judgement(Verdict.INCONCLUSIVE, cause, judgement.fix, winner, leaning, needed)
 
     def _shows(self, candidate: Candidate) -> Verdict:
         return Verdict.OVERFIT if self.is_simpler(candidate) else Verdict.UNDERFIT
