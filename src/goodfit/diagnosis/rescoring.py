@@ -20,10 +20,9 @@ def add_shuffled_error(report: Diagnosis) -> None:
         splits = lab.splits(5)[: 5 if len(data) < 10_000 else 2]
         sweep = lab.measure([Grid(subject.model)], splits, "The shuffled error", predictions=True)
     if usable := lab.usable(sweep, splits, 0):
-        found, splits = [sweep.outputs[j] for j in usable], tuple(splits[j] for j in usable)
-        report.shuffled_error = lab.held_out([each["loss"] for each in found], splits).error(0)
-        index = np.concatenate([test for _, test in splits])
-        said = np.concatenate([each["said"][0] for each in found])
+        report.shuffled_error = lab.evidence(sweep, splits, usable).error(0)
+        index = np.concatenate([splits[number].test for number in usable])
+        said = np.concatenate([sweep.outputs[number]["said"][0] for number in usable])
         report.measures["shuffled"] = familiar(subject.model, data, index, said)
 
 

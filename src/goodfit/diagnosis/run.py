@@ -103,7 +103,7 @@ def examine(model: Any, case: Case, request: Request) -> Diagnosis:
         try:
             cures = Cures(model, data, converged)
         except Exception as error:
-            raise cannot_fit(model, f"{type(error).__name__}: {error}") from error
+            raise cannot_fit(model, error) from error
         noticed = [] if converged else [findings.not_converged(type(final_step(model)).__name__)]
         if unstable := findings.ill_conditioned(cures, final_step(fitted)):
             noticed.append(unstable)

@@ -74,8 +74,7 @@ def relief(race: Race, simpler: Candidate, population: int) -> float:
     now = -np.log(race.evidence([race.own, simpler], len(splits)).ratios(0)[1].value)
     power = 0.5  # between a tree's gain, which lasts, and a linear model's, which falls as 1/rows
     if now > 0 and all(len(lab.usable(sweep, fewer, each)) == len(fewer) for each in (0, 1)):
-        losses = [outputs["loss"] for outputs in sweep.outputs]
-        then = -np.log(lab.held_out(losses, fewer).ratios(0)[1].value)
+        then = -np.log(lab.evidence(sweep, fewer, range(len(fewer))).ratios(0)[1].value)
         power = float(np.clip(np.log(max(then, now) / now) / np.log(4), 0, 1))
     lasting = (len(lab.data) / population) ** power
     return min(race.standings()[simpler].value, 1) ** (1 - lasting)

@@ -111,7 +111,7 @@ class Lab:
                     model, self.data.rows(), dict.fromkeys(left_to_chance, self.seed)
                 )
             except Exception as error:
-                raise cannot_fit(model, f"{type(error).__name__}: {error}") from error
+                raise cannot_fit(model, error) from error
         if left_to_chance:
             fitted.set_params(**dict.fromkeys(left_to_chance))
         return fitted, not any(issubclass(kind, ConvergenceWarning) for kind in warned)
@@ -128,7 +128,7 @@ class Lab:
                 block = Live(fitted, rows)
                 losses, predictions = loss(block, rows), said(block, self.data)[0]
             except Exception as error:
-                raise cannot_fit(fitted, f"{type(error).__name__}: {error}") from error
+                raise cannot_fit(fitted, error) from error
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         return HeldOut.of(
             [losses], [units[rows.index]], [weights], 0, self._scale(len(rows))
@@ -154,6 +154,15 @@ class Lab:
             and np.isfinite(outputs["loss"][setting]).all()
             and self._counts[test].any()
         ]
+
+    def most_usable(self, sweep: Sweep, splits: Sequence[Split]) -> list[int]:
+        """The splits on which the setting that failed least was fitted and scored."""
+        return max((self.usable(sweep, splits, each) for each in range(len(sweep.status))), key=len)
+
+    def evidence(self, sweep: Sweep, splits: Sequence[Split], numbers: Sequence[int]) -> HeldOut:
+        """Statistics for every setting of `sweep`, on the splits with these numbers."""
+        losses = [sweep.outputs[number]["loss"] for number in numbers]
+        return self.held_out(losses, [splits[number] for number in numbers])
 
     @property
     def needs_whole_models(self) -> bool:
@@ -205,8 +214,10 @@ class Lab:
         return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, usual))
 
 
-def cannot_fit(model: Any, error: str) -> InputError:
-    cause = error.removeprefix("InputError: ").strip().partition("\n")[0]
+def cannot_fit(model: Any, error: Exception | str) -> InputError:
+    """`error` is what the fit raised, or the text of it that a sweep kept."""
+    text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
+    cause = text.removeprefix("InputError: ").strip().partition("\n")[0]
     cause = cause or "its predictions or their score are not numbers"
     return InputError(
         f"{type(final_step(model)).__name__} cannot be fitted and scored on this data: "

@@ -78,9 +78,8 @@ def later(lab: Lab, study: Callable[..., Found], *arguments: Any) -> Callable[[]
 
 def evidence_of(lab: Lab, found: Sweep, splits: Sequence[Split]) -> HeldOut | None:
     """On the splits where the setting that failed least was scored; None if there are none."""
-    usable = max((lab.usable(found, splits, each) for each in range(len(found.status))), key=len)
-    losses = [found.outputs[number]["loss"] for number in usable]
-    return lab.held_out(losses, [splits[number] for number in usable]) if usable else None
+    usable = lab.most_usable(found, splits)
+    return lab.evidence(found, splits, usable) if usable else None
 
 
 def lowest_loss(lab: Lab, grids: Sequence[Grid], splits: Sequence[Split]) -> float:

@@ -149,7 +149,7 @@ def _first_range(lab: Lab, model: Any) -> Range:
     try:
         found = ranges(model, inputs_by_step(model, sample_of(lab.data)))
     except Exception as error:
-        raise cannot_fit(model, f"{type(error).__name__}: {error}") from error
+        raise cannot_fit(model, error) from error
     if not found:
         lab.fit(model)  # if the data is at fault, this says so
         raise InputError(
@@ -164,10 +164,10 @@ def _measure(lab: Lab, model: Any, settings: Sequence[Setting], splits: Splits) 
         raise InputError("grid holds no values. Pass grid={'parameter': [values]}.")
     count = len(settings)
     found = lab.measure([Grid(model, settings)], splits, "Sweep", train_for=range(count))
-    usable = max((lab.usable(found, splits, each) for each in range(count)), key=len)
+    usable = lab.most_usable(found, splits)
     if not usable:
         raise cannot_fit(model, found.first_error(0))
-    evidence = lab.held_out([found.outputs[j]["loss"] for j in usable], [splits[j] for j in usable])
+    evidence = lab.evidence(found, splits, usable)
     best = int(np.nanargmin(evidence.means))
     ranks = flexibilities(model, settings)
     simplest = simplest_within(evidence.means, evidence.plain_errors, ranks)
