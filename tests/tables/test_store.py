@@ -68,6 +68,15 @@ def test_format_version_1_still_opens():
     assert saved.target == "price"
 
 
+@pytest.mark.parametrize(("name", "slack"), [("polynomial", 1e-9), ("splines", 1e-9), ("net", 0.1)])
+def test_our_own_estimators_of_format_version_1_still_open(name, slack):
+    """Each was fitted to 1 + x². The files name classes by module, so those must not move."""
+    if name == "net":
+        pytest.importorskip("torch")
+    saved = load_model(Path(__file__).with_name(f"version_1_{name}.skops"))
+    np.testing.assert_allclose(saved.predict(pd.DataFrame({"x": [1.0, 2.0]})), [2, 5], atol=slack)
+
+
 def test_a_newer_format_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.skops", "w") as archive:
         archive.writestr("goodfit.json", json.dumps({"format_version": 2}))
