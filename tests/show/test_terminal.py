@@ -8,7 +8,8 @@ from rich.cells import cell_len
 
 from goodfit.show.page import Chart, Code, Line, Marker, Page, Section, Table
 from goodfit.show.progress import progress_bar
-from goodfit.show.terminal import print_error, print_page, printable, to_text
+from goodfit.show.terminal import print_error, print_page, to_text
+from goodfit.show.text import printable
 
 
 class Terminal(io.StringIO):

@@ -21,6 +21,7 @@ from goodfit.checks.table import Table, target_of
 from goodfit.checks.target_leak import target_leak
 from goodfit.checks.time_order import time_order
 from goodfit.core.data import Array, Data
+from goodfit.core.errors import described
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import steps_of
 from goodfit.engine.calm import one_thread, quiet
@@ -140,4 +141,4 @@ def _unread(model: Any, data: Data) -> set[str]:
 
 
 def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, Skipped) else f"failed: {type(error).__name__}: {error}"
+    return str(error) if isinstance(error, Skipped) else f"failed: {described(error)}"

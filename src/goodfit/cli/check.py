@@ -93,9 +93,9 @@ def check(
         raise InputError(f"Cannot save a model as {save.name}. End the name with .skops.")
 
     from goodfit.checks.run import KINDS as TRAPS
+    from goodfit.core.validate import as_seed
     from goodfit.diagnosis.case import Request
     from goodfit.diagnosis.findings import KINDS
-    from goodfit.engine.lab import as_seed
     from goodfit.show.progress import progress_bar
     from goodfit.tables.check import Order, check_table
     from goodfit.tables.models import file_of

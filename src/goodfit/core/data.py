@@ -93,6 +93,15 @@ class Rows:
     def weights(self) -> Array | None:
         return _pick(self.data.weights, self.index)
 
+    @property
+    def masses(self) -> Array:
+        """Each row's weight, which is 1 where the table has none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def mass(self) -> float:
+        return float(len(self) if self.weights is None else self.weights.sum())
+
     @cached_property
     def seen(self) -> Array:
         """The numbers of the classes among these rows."""

@@ -17,3 +17,11 @@ def unknown_name(what: str, name: str, known: Iterable[object]) -> InputError:
         shown = list(spellings.values())
         hint = f"Choose from {', '.join(shown[:20])}{', ...' if len(shown) > 20 else '.'}"
     return InputError(f"There is no {what} {name!r}. {hint}")
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def first_line(message: str) -> str:
+    return message.strip().partition("\n")[0]

@@ -11,17 +11,11 @@ import numpy as np
 
 from goodfit.core import losses
 from goodfit.core.data import Array, Rows
+from goodfit.core.losses import variance
 from goodfit.core.predictions import Block
 
 Metric = Callable[[Block, Rows, Array | None], Array]  # given the scorer's weights, if it has any
 RowLoss = Callable[[Block, Rows], Array]
-
-
-def variance(target: Array, weights: Array | None) -> Array:
-    if weights is None:
-        centred = target - target.sum(axis=0) / len(target)
-        return np.vecdot(centred.T, centred.T) / len(target)
-    return weights @ (target - weights @ target / weights.sum()) ** 2 / weights.sum()
 
 
 def r2(block: Block, rows: Rows, weights: Array | None) -> Array:

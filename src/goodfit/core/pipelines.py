@@ -1,6 +1,5 @@
 """Any model as a list of steps, and the one way that goodfit fits one."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +9,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from goodfit.core.data import Rows
-from goodfit.core.errors import InputError
+from goodfit.core.errors import InputError, described, first_line
+from goodfit.core.settings import Setting, short_name
 from goodfit.core.splits import draw_splits
 from goodfit.core.wrappers import from_fresh_weights, wraps_network
 
-Setting = Mapping[str, Any]
 _VERBOSITY = {"verbose", "verbosity", "silent", "logging_level"}
 
 
@@ -34,11 +33,6 @@ def final_step(model: Any) -> Any:
     return steps_of(model)[-1][1]
 
 
-def within(prefix: str, setting: Setting) -> dict[str, Any]:
-    """The part of `setting` that concerns one step, in that step's own names."""
-    return {key[len(prefix) :]: value for key, value in setting.items() if key.startswith(prefix)}
-
-
 def configured(model: Any, setting: Setting) -> Any:
     """An unfitted copy of `model` with `setting` applied."""
     copy = clone(model)
@@ -50,7 +44,7 @@ def unseeded(model: Any) -> list[str]:
     return [
         name
         for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
+        if short_name(name) == "random_state" and value is None
     ]
 
 
@@ -101,3 +95,14 @@ def takes_weights(estimator: Any) -> bool:
     # Wrappers such as searches hand their keyword arguments on to the model inside.
     inner = getattr(estimator, "estimator", None) or getattr(estimator, "regressor", None)
     return inner is not None and has_fit_parameter(inner, "sample_weight")
+
+
+def cannot_fit(model: Any, error: Exception | str) -> InputError:
+    """`error` is what the fit raised, or the text of it that a sweep kept."""
+    text = error if isinstance(error, str) else described(error)
+    cause = first_line(text.removeprefix("InputError: "))
+    cause = cause or "its predictions or their score are not numbers"
+    return InputError(
+        f"{type(final_step(model)).__name__} cannot be fitted and scored on this data: "
+        f"{cause.rstrip('.')}. Mend that, or choose another model or metric."
+    )

@@ -87,12 +87,7 @@ class Margins(Block):
         return self.seen[(self.values > 0).view(np.int8) if binary else self.values.argmax(axis=-1)]
 
     def proba(self) -> Array:
-        if not self.logistic:
-            return super().proba()
-        if self.values.ndim == 3:
-            return softmax(self.values, axis=-1)
-        positive = expit(self.values)
-        return np.stack([1 - positive, positive], axis=-1)
+        return from_log_odds(self.values) if self.logistic else super().proba()
 
     def decision(self) -> Array:
         return self.values
@@ -135,3 +130,18 @@ class Live(Block):
     def _numbers(self, labels: Any) -> Array:
         assert self.rows.data.classes is not None
         return np.searchsorted(self.rows.data.classes, np.asarray(labels))
+
+
+def from_log_odds(margins: Array) -> Array:
+    """Probabilities, from (settings, rows) margins for two classes or (settings, rows, classes)."""
+    if margins.ndim == 3:
+        return softmax(margins, axis=-1)
+    positive = expit(margins)
+    return np.stack([1 - positive, positive], axis=-1)
+
+
+def from_outputs(outputs: Array, train: Rows) -> Block:
+    """From (settings, rows, outputs): a value for each target, or a share for each class seen."""
+    if train.data.classes is not None:
+        return Probabilities(outputs, train.seen)
+    return Values(outputs[..., 0] if train.target.ndim == 1 else outputs)

@@ -1,6 +1,7 @@
 """Turn what the user passed into `Data`, or say what is wrong with it."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -215,3 +216,13 @@ def _rank(time: Array | None) -> Array | None:
                 "time holds text whose order is unclear. Pass dates, numbers or ISO 8601 text."
             ) from None
     return _number("time", time)
+
+
+def as_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    raise InputError(f"random_state={random_state!r} is not a whole number from 0, or None.")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.data import Array
-from goodfit.core.pipelines import Setting, final_step
+from goodfit.core.pipelines import final_step
+from goodfit.core.settings import Setting, short_name
 
 
 class Kind(StrEnum):
@@ -65,6 +66,6 @@ def by_line(candidates: Iterable[Candidate]) -> dict[str, list[Candidate]]:
 def spell(setting: Setting) -> str:
     """A setting as people say it: "alpha=3, degree=2"."""
     return ", ".join(
-        f"{name.rpartition('__')[2]}={value.item() if isinstance(value, np.generic) else value!r}"
+        f"{short_name(name)}={value.item() if isinstance(value, np.generic) else value!r}"
         for name, value in setting.items()
     )

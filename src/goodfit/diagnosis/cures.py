@@ -13,11 +13,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, PolynomialFeatures, StandardScaler
 
 from goodfit.core.data import Data, Rows
-from goodfit.core.pipelines import Setting, configured, steps_of, within
+from goodfit.core.pipelines import configured, steps_of
+from goodfit.core.settings import Setting, within
 from goodfit.core.splines import Splines
 from goodfit.diagnosis.candidate import Candidate, Kind, spell
+from goodfit.engine.given_grid import checked_grid
 from goodfit.engine.plan import Rules, plan
-from goodfit.engine.ranges import Range, checked_grid, inputs_by_step, ranges, sample_of
+from goodfit.engine.ranges import Range, inputs_by_step, ranges, ranges_on, sample_of
 from goodfit.engine.rivals import MOST_FOR_PAIRS, chain, is_numeric, selector, suits_splines
 from goodfit.families.linear import column_variances
 from goodfit.families.logistic import MANY_CLASSES
@@ -146,7 +148,7 @@ class Cures:
             yield from self._for_rounding()
         elif scaler and self.family.needs_scaling:
             yield from self._swept(chain(*self.early, *scaler, self.final), SCALING)
-        expands = any(family_of(step).name.endswith("features") for step in self.early)
+        expands = any(isinstance(step, PolynomialFeatures) for step in self.early)
         dear = rows.data.classes is not None and len(rows.data.classes) > MANY_CLASSES
         if not self.family.linear or expands or dear or sparse.issparse(rows.matrix):
             return
@@ -205,7 +207,7 @@ class Cures:
         fixed, name = {**self._patient(model), **(fixed or {})}, line if name is None else name
         ready = configured(model, fixed)
         try:
-            spans = ranges(ready, inputs_by_step(ready, self.sample))
+            spans = ranges_on(ready, self.sample)
         except (ValueError, TypeError):
             return []
         prefix, final = steps_of(model)[-1]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from goodfit.core.estimate import Estimate
+from goodfit.core.settings import short_name
 from goodfit.diagnosis.candidate import Candidate
 from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.subject import Glimpse, Subject
@@ -37,7 +38,7 @@ def curve_through(
     subject.along = race.own.model, [each.setting for each in line]
     subject.glimpses |= {place: Glimpse.of(race, each) for place, each in enumerate(line)}
     return AxisCurve(
-        main.name.rpartition("__")[2],
+        short_name(main.name),
         [values[each] for each in line],
         race.lab.loss.name,
         np.maximum([each.train_loss for each in line], 0) ** race.lab.loss.power,

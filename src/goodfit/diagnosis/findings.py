@@ -9,7 +9,9 @@ from scipy import linalg, sparse
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from goodfit.core.errors import first_line
 from goodfit.core.finding import Finding
+from goodfit.core.settings import short_name
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.candidate import Kind
 from goodfit.diagnosis.cures import GIVEN_GRID, Cures
@@ -122,14 +124,14 @@ def of_race(race: Race) -> Iterator[Finding]:
         yield Finding(
             "failed_fits",
             f"The model failed on {len(race.failures)} of {count(race.asked, 'split')}, and is "
-            f"judged on the others: {_first_line(race.failures[0]) or 'its loss was not a number'}",
+            f"judged on the others: {first_line(race.failures[0]) or 'its loss was not a number'}",
             figures={"splits": len(race.failures)},
         )
     elif given := [each for each in failed if each.line == GIVEN_GRID]:
         yield Finding(
             "failed_fits",
             f"{listing(each.description for each in given)} of the grid failed: "
-            f"{_first_line(given[0].error)}",
+            f"{first_line(given[0].error)}",
         )
     if race.out_of_time:
         untried = skipped(race)
@@ -145,7 +147,7 @@ def skipped(race: Race) -> list[str]:
     """The lines of candidates that were entered and never measured."""
     reached = {each.line for each in race.candidates if each.losses or each.error}
     lines = dict.fromkeys(each.line for each in race.candidates if each.line not in reached)
-    return [line.rpartition("__")[2] for line in lines]
+    return [short_name(line) for line in lines]
 
 
 def sampled(used: int, population: int, relief: float, fit_seconds: float | None) -> Finding:
@@ -189,7 +191,3 @@ def missing_target(rows: Any) -> Finding:
     return Finding(
         "missing_target", f"{count(len(rows), 'row')} {said} left out.", rows=tuple(rows)
     )
-
-
-def _first_line(error: str) -> str:
-    return error.strip().partition("\n")[0]

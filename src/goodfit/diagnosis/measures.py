@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from goodfit.core.data import Array, Data
 from goodfit.core.estimate import Estimate
-from goodfit.core.losses import Loss
+from goodfit.core.losses import Loss, variance
 
 
 def familiar(
@@ -28,8 +28,7 @@ def familiar(
     weights = None if data.weights is None else data.weights[index]
     if data.classes is None:
         squared = np.average((said - target) ** 2, axis=0, weights=weights)
-        centre = np.average(target, axis=0, weights=weights)
-        spread = np.average((target - centre) ** 2, axis=0, weights=weights)
+        spread = variance(target, weights)
         if error and name in ("squared error", "RMSE") and squared.any():
             squared *= error.value ** (1 + (name == "RMSE")) / squared.mean()
         unexplained = np.mean(squared / np.where(spread > 0, spread, np.nan))

@@ -7,9 +7,10 @@ from itertools import groupby
 import numpy as np
 
 from goodfit.core.data import Array
+from goodfit.core.pipelines import cannot_fit
 from goodfit.core.splits import Split, Splits
 from goodfit.diagnosis.candidate import Candidate, Kind
-from goodfit.engine.lab import Lab, cannot_fit
+from goodfit.engine.lab import Lab
 from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED, as_block
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep

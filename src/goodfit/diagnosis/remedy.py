@@ -7,7 +7,8 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from goodfit.core.estimate import Estimate
-from goodfit.core.pipelines import Setting, configured
+from goodfit.core.pipelines import configured
+from goodfit.core.settings import Setting
 from goodfit.diagnosis.candidate import Candidate, Kind
 from goodfit.diagnosis.verdict import Judge
 from goodfit.show.source import assignment

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import clone
 
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import final_step
+from goodfit.core.pipelines import cannot_fit, final_step
 from goodfit.core.splits import for_rows_kept
-from goodfit.core.validate import held_back_data, study_data
+from goodfit.core.validate import as_seed, held_back_data, study_data
 from goodfit.diagnosis import findings
 from goodfit.diagnosis.case import Case, Request, open_case
 from goodfit.diagnosis.conclude import Run, conclude
@@ -20,7 +20,7 @@ from goodfit.diagnosis.race import Race
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.sizing import affordable_rows
-from goodfit.engine.lab import Lab, as_seed, cannot_fit
+from goodfit.engine.lab import Lab
 
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
 

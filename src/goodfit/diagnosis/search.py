@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from goodfit.core.pipelines import cannot_fit
 from goodfit.diagnosis.averages import averages
 from goodfit.diagnosis.candidate import Candidate, Kind, by_line, spell
 from goodfit.diagnosis.contenders import contenders
 from goodfit.diagnosis.cures import Cures
 from goodfit.diagnosis.race import Race
 from goodfit.diagnosis.verdict import LUCK, Judge
-from goodfit.engine.lab import cannot_fit
-from goodfit.engine.rivals import constant, encoding_for, rivals
+from goodfit.engine.rivals import constant, rivals
 
 WORTHWHILE = 0.02  # a gain below this is not worth combining or extending
 
@@ -130,8 +130,7 @@ class Search:
         return dict(zip(chosen, self.race.evidence(chosen).errors, strict=True))
 
     def _rivals(self) -> list[Candidate]:
-        encoded = encoding_for(self.cures.model, self.cures.inputs)
-        grids = rivals(encoded) if encoded else {}
+        grids = rivals(self.cures.model, self.cures.inputs)
         if self.cures.family.name == "boosting" and len(self.race.lab.data) >= 2000:
             grids.pop("boosted trees", None)  # the dearest rival, and the model's own axes cover it
         return [

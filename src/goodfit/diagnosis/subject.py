@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goodfit.core.data import Array, Data
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.diagnosis.candidate import Candidate
 from goodfit.diagnosis.race import Race
 from goodfit.engine.lab import Lab

@@ -7,7 +7,7 @@ from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
 from goodfit.core.data import Data
-from goodfit.core.errors import InputError
+from goodfit.core.errors import InputError, described
 from goodfit.engine.task import Outcome, Task
 
 
@@ -37,7 +37,7 @@ class Cluster:
                 yield future.result()
         except Exception as error:  # a model's own errors are outcomes, and never get here
             raise InputError(
-                f"The cluster could not finish the work: {type(error).__name__}: {error}. Check "
+                f"The cluster could not finish the work: {described(error)}. Check "
                 "that it has workers, with enough memory and the same packages as this machine."
             ) from error
         finally:

@@ -3,30 +3,32 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
-from goodfit.core.losses import Scored, choose_loss
-from goodfit.core.pipelines import Setting, configured, final_step, fit_fresh, unseeded
+from goodfit.core.losses import Scored
+from goodfit.core.pipelines import cannot_fit, configured, fit_fresh, unseeded
 from goodfit.core.predictions import Live
+from goodfit.core.settings import Setting
 from goodfit.core.splits import Split, Splits, draw_splits
+from goodfit.core.validate import as_seed
 from goodfit.engine.calm import one_thread, quiet
 from goodfit.engine.plan import Rules
 from goodfit.engine.row_losses import RowLosses, evenly, said
 from goodfit.engine.run import Grid, plan_all, run
 from goodfit.engine.sweep import Sweep
+from goodfit.engine.units import chunks_of, units_of
 from goodfit.engine.workers import Workers
 from goodfit.stats.held_out import HeldOut, Scale
 
 Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
 
 MOST_SCORED_ROWS = 20_000
-MOST_UNITS = 4_000
 
 
 class Lab:
@@ -40,7 +42,7 @@ class Lab:
         self.asked = model, scoring
         self.seed = as_seed(random_state)
         self.workers = Workers(data, n_jobs)
-        self.units = _units(data)
+        self.units = units_of(data)
         self.deadline = np.inf
         self.progress: Progress | None = None
 
@@ -79,7 +81,7 @@ class Lab:
         thinned = [Split(train, evenly(test, each)) for train, test in drawn]
         splits = Splits(self._scorable(thinned), method)
         if isinstance(self.loss.per_row, Scored):
-            self.units = _chunks(data, splits, self.units)
+            self.units = chunks_of(data, splits, self.units)
             self.loss = replace(self.loss, per_row=replace(self.loss.per_row, chunks=self.units))
         return splits
 
@@ -129,18 +131,15 @@ class Lab:
                 losses, predictions = loss(block, rows), said(block, self.data)[0]
             except Exception as error:
                 raise cannot_fit(fitted, error) from error
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        return HeldOut.of(
-            [losses], [units[rows.index]], [weights], 0, self._scale(len(rows))
-        ), predictions
+        scale = self._scale(len(rows))
+        return HeldOut.of([losses], [units[rows.index]], [rows.masses], 0, scale), predictions
 
     def held_out(self, losses: Sequence[Array], splits: Sequence[Split]) -> HeldOut:
         """Statistics for each split's (candidates, rows) losses."""
-        weights = self.data.weights
         return HeldOut.of(
             losses,
             [self.units[test] for _, test in splits],
-            [np.ones(len(test)) if weights is None else weights[test] for _, test in splits],
+            [self.data.rows(test).masses for _, test in splits],
             float(np.mean([len(test) / len(train) for train, test in splits])),
             self._scale(sum(len(test) for _, test in splits)),
         )
@@ -189,8 +188,7 @@ class Lab:
     @cached_property
     def _counts(self) -> Array:
         """Whether each row has any weight."""
-        weights = self.data.weights
-        return np.ones(len(self.data), bool) if weights is None else weights > 0
+        return self.data.rows().masses > 0
 
     def _scorable(self, splits: Sequence[Split]) -> list[Split]:
         scorable = [split for split in splits if self._counts[split.test].any()]
@@ -212,42 +210,3 @@ class Lab:
             return usual
         # A metric that compares the classes needs each of them in every fold.
         return int(np.clip(np.bincount(data.target)[np.unique(data.target)].min(), 2, usual))
-
-
-def cannot_fit(model: Any, error: Exception | str) -> InputError:
-    """`error` is what the fit raised, or the text of it that a sweep kept."""
-    text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
-    cause = text.removeprefix("InputError: ").strip().partition("\n")[0]
-    cause = cause or "its predictions or their score are not numbers"
-    return InputError(
-        f"{type(final_step(model)).__name__} cannot be fitted and scored on this data: "
-        f"{cause.rstrip('.')}. Mend that, or choose another model or metric."
-    )
-
-
-def as_seed(random_state: Any) -> int:
-    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
-        return int(random_state)
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31))
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    raise InputError(f"random_state={random_state!r} is not a whole number from 0, or None.")
-
-
-def _units(data: Data) -> Array:
-    """For each row, a number that it shares with the rows whose losses may move with its own."""
-    if data.time is not None:
-        start = np.searchsorted(np.sort(data.time), data.time)
-        return start * min(len(data), 60) // len(data)
-    return (np.arange(len(data)) if data.groups is None else data.groups) % MOST_UNITS
-
-
-def _chunks(data: Data, splits: Splits, units: Array) -> Array:
-    """About ten units in all, for a metric that can only score many rows at once."""
-    first_round = splits.rounds()[0]
-    pieces = -(-10 // len(first_round))
-    fold = np.zeros(len(data), int)
-    for number in first_round:
-        fold[splits[number].test] = number
-    return fold * pieces + units % pieces

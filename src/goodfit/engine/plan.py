@@ -8,7 +8,8 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from goodfit.core.pipelines import Setting, configured, steps_of, unseeded, within
+from goodfit.core.pipelines import configured, steps_of, unseeded
+from goodfit.core.settings import Setting, short_name, within
 from goodfit.families.base import Path
 from goodfit.families.registry import all_paths
 
@@ -86,7 +87,7 @@ def _cheapest(
     """The plan with the fewest fits, among those of every path that applies."""
     estimators = [step for _, step in steps]
     plans = []
-    named = {name.rpartition("__")[2] for _, setting in numbered for name in setting}
+    named = {short_name(name) for _, setting in numbered for name in setting}
     for path in sorted(all_paths(), key=lambda path: named.isdisjoint(path.varies)):
         if covered := path.covers(estimators):
             plans.append(list(_along(path, covered, steps, numbered, rules)))

@@ -31,27 +31,27 @@ from goodfit.core.pipelines import steps_of
 from goodfit.core.splines import Splines
 from goodfit.engine.run import Grid
 from goodfit.families import lasso, logistic
-from goodfit.families.base import round_counts, round_decades
+from goodfit.families.round_numbers import round_counts, round_decades
 
 MOST_DENSE_CELLS = 20_000_000
 MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
 
 
 @dataclass(frozen=True)
-class Encoded:
+class _Encoded:
     """The steps that turn a table into finite numbers, and a sample after them."""
 
     steps: Sequence[Any]
     rows: Rows
 
 
-def encoding_for(model: Any, inputs: Sequence[Rows]) -> Encoded | None:
+def _encoding_for(model: Any, inputs: Sequence[Rows]) -> _Encoded | None:
     """As few of the model's own early steps as give numbers, or else goodfit's encoder."""
     for place, rows in enumerate(inputs):
         if is_numeric(rows):
-            return Encoded([step for _, step in steps_of(model)[:place]], rows)
+            return _Encoded([step for _, step in steps_of(model)[:place]], rows)
     try:
-        return Encoded(
+        return _Encoded(
             [TableEncoder()], inputs[0].through(TableEncoder().fit_transform(inputs[0].X))
         )
     except (ValueError, TypeError):
@@ -82,8 +82,10 @@ def selector(rows: Rows, k: int) -> SelectKBest:
     return SelectKBest(f_regression if rows.data.classes is None else f_classif, k=k)
 
 
-def rivals(encoded: Encoded) -> dict[str, Grid]:
-    """Each rival by name, with the settings along its path."""
+def rivals(model: Any, inputs: Sequence[Rows]) -> dict[str, Grid]:
+    """Each rival by name, with the settings along its path. `inputs` are those of each step."""
+    if (encoded := _encoding_for(model, inputs)) is None:
+        return {}
     rows, early = encoded.rows, list(encoded.steps)
     count, width = len(rows.data), rows.matrix.shape[1]
     linear = "ridge regression" if rows.data.classes is None else "logistic regression"
@@ -129,7 +131,7 @@ def _l2(
     early: Sequence[Any], rows: Rows, power: float, low: float, high: float, per_decade: int = 3
 ) -> Grid:
     """`low` and `high` bound the penalty per row, for columns whose mean square is `power`."""
-    mass = power * _mass(rows.data)
+    mass = power * rows.data.rows().mass
     if rows.data.classes is None:
         alphas = round_decades(low * mass / 10 ** (per_decade > 1), high * mass, per_decade)
         return _grid(early, Ridge(), "alpha", alphas[::-1])
@@ -145,7 +147,7 @@ def _l1(early: Sequence[Any], rows: Rows, X: Array) -> Grid:
         depth = 0.015 if len(rows) < 3 * X.shape[1] else 0.03 / len(rows) ** 0.5
         alphas = round_decades(depth * top, 0.7 * top, 6)
         return _grid(early, Lasso(max_iter=10_000), "alpha", alphas[::-1])
-    typical = _mass(rows.data) ** -0.5
+    typical = rows.data.rows().mass ** -0.5
     strengths = round_decades(0.7 * typical, 12 * typical)
     return _grid(early, logistic.sparse_logistic(), "C", strengths)
 
@@ -169,7 +171,3 @@ def _forest(early: Sequence[Any], rows: Rows) -> Grid:
     leaf = max(2, len(rows.data) // 2000)
     model = kind(50, min_samples_leaf=leaf, max_features="sqrt", random_state=0)
     return _grid(early, model, "max_depth", [3, 6, 10, None])
-
-
-def _mass(data: Data) -> float:
-    return len(data) if data.weights is None else float(data.weights.sum())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.core.splits import Split, Splits
 from goodfit.engine.plan import Job, Rules, plan
 from goodfit.engine.sweep import Sweep

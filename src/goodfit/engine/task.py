@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from goodfit.core.data import Array, Data, Rows
+from goodfit.core.errors import described
 from goodfit.core.pipelines import configured, fit_fresh
 from goodfit.core.predictions import Block, Live
 from goodfit.core.splits import Split
@@ -96,7 +97,7 @@ class Task:
             try:
                 self._measure(job, early, _refitter(final, place), fold, outcome)
             except Exception as error:
-                outcome.errors[job.positions[place]] = f"{type(error).__name__}: {error}"
+                outcome.errors[job.positions[place]] = described(error)
         return outcome
 
     def _measure(

@@ -15,7 +15,8 @@ from sklearn.ensemble import (
 from sklearn.utils import check_array
 
 from goodfit.core.data import Array, Inputs, Rows
-from goodfit.families.base import Axis, Family, round_counts, type_name
+from goodfit.families.base import Axis, Family, type_name
+from goodfit.families.round_numbers import round_counts
 from goodfit.families.stages import Stages, StagesPath, at_counts
 
 HISTOGRAM = (HistGradientBoostingRegressor, HistGradientBoostingClassifier)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from goodfit.core.data import Array, Inputs, Rows, take
-from goodfit.core.pipelines import Setting
+from goodfit.core.predictions import from_log_odds
+from goodfit.core.settings import Setting
 from goodfit.families.base import Axis, Declined, Family
 from goodfit.families.boosting import rates_around, rounds_around
 from goodfit.families.stages import Stages, StagesPath
@@ -20,10 +20,7 @@ LIGHTGBM_ROUNDS = (
 
 
 def _probabilities(margins: Array) -> Array:
-    if margins.ndim == 2:
-        return softmax(margins, axis=1)
-    positive = expit(margins)
-    return np.column_stack([1 - positive, positive])
+    return from_log_odds(margins[None])[0]
 
 
 class _RoundsPath(StagesPath):

@@ -14,7 +14,8 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils import check_random_state
 
 from goodfit.core.data import Rows
-from goodfit.core.pipelines import Setting, configured
+from goodfit.core.pipelines import configured
+from goodfit.core.settings import Setting
 from goodfit.families.stages import Stages, StagesPath, one_by_one
 
 

@@ -13,10 +13,13 @@ from sklearn.ensemble import (
 from sklearn.utils import check_array
 
 from goodfit.core.data import Array, Rows
-from goodfit.core.pipelines import Setting, fit_fresh
+from goodfit.core.pipelines import fit_fresh
+from goodfit.core.predictions import from_outputs
+from goodfit.core.settings import Setting
 from goodfit.families import tree
-from goodfit.families.base import Axis, Blocks, Family, Path, Predictor, is_count, round_counts
+from goodfit.families.base import Axis, Blocks, Family, Path, Predictor, is_count
 from goodfit.families.grown import Grown
+from goodfit.families.round_numbers import round_counts
 
 FORESTS = (RandomForestRegressor, RandomForestClassifier, ExtraTreesRegressor, ExtraTreesClassifier)
 MOST_LEAVES = 30_000_000  # of rows in trees, remembered from one depth to the next
@@ -38,7 +41,7 @@ class SizePath(Path):
             depths = self.values("max_depth")
             largest["max_depth"] = tree.deepest(depths)
         forest = fit_fresh(self.model, train, largest)
-        grown = Grown(forest.estimators_, train)
+        grown = Grown(forest.estimators_)
 
         def predict(rows: Rows) -> Blocks:
             X = check_array(rows.X, "csr", dtype=np.float32, ensure_all_finite="allow-nan")
@@ -57,7 +60,7 @@ class SizePath(Path):
                     for member in range(taken, size):
                         total += values.take(leaves(member), axis=0)
                     taken, same = size, positions[sizes[positions] == size]
-                    yield same, grown.block((total / size)[None].repeat(len(same), axis=0))
+                    yield same, from_outputs((total / size)[None].repeat(len(same), axis=0), train)
 
         return predict
 

@@ -7,8 +7,9 @@ from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Cure, Family, Size, round_counts
+from goodfit.families.base import Axis, Cure, Family, Size
 from goodfit.families.epochs import DescentPath, PerceptronPath
+from goodfit.families.round_numbers import round_counts
 
 
 def epochs(model: Any, rows: Rows) -> list[int]:

@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from goodfit.core.data import Array, Rows
-from goodfit.core.predictions import Block, Probabilities, Values
+from goodfit.core.data import Array
 
 
 class Grown:
     """The nodes of one or more trees, numbered through. A child always follows its parent."""
 
-    def __init__(self, trees: Sequence[Any], train: Rows) -> None:
-        self.train = train
+    def __init__(self, trees: Sequence[Any]) -> None:
         self.trees = [tree.tree_ for tree in trees]
         sizes = np.array([tree.node_count for tree in self.trees])
         self.roots = sizes.cumsum() - sizes
@@ -42,9 +40,3 @@ class Grown:
             for children in (self.left[nodes], self.right[nodes]):
                 answer[children] = np.where(cut, above, children[:, None])
         return answer
-
-    def block(self, values: Array) -> Block:
-        """From (settings, rows, outputs) node values."""
-        if self.train.data.classes is not None:
-            return Probabilities(values, self.train.seen)
-        return Values(values[..., 0] if self.train.target.ndim == 1 else values)

@@ -10,8 +10,9 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR
 
 from goodfit.core.data import Array, Inputs, Rows, dense
-from goodfit.core.pipelines import Setting, configured
+from goodfit.core.pipelines import configured
 from goodfit.core.predictions import Block, Margins, Values
+from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Declined, Path, Predictor, in_blocks, is_positive
 
 MOST_ROWS = 6_500  # whose kernel matrix takes 340 MB

@@ -8,10 +8,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, Lasso, Ridge, enet_path
 
 from goodfit.core.data import Array, Rows
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.families.active_set import ByProducts, ByRows, along
-from goodfit.families.base import Axis, Cure, Family, Size, is_positive, round_decades
+from goodfit.families.base import Axis, Cure, Family, Size, is_positive
 from goodfit.families.linear import WIDEST_GRAM, Linear, SquaredErrorPath
+from goodfit.families.round_numbers import round_decades
 
 
 def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -> Array:
@@ -48,8 +49,7 @@ class LassoPath(SquaredErrorPath):
         return None
 
     def fit(self, train: Rows) -> Linear:
-        mass = len(train) if train.weights is None else train.weights.sum()
-        penalties = self.values("alpha") * mass
+        penalties = self.values("alpha") * train.mass
         l1_ratio, tol = self.model.l1_ratio, 1e-9 if self.exact else 1e-4
         if self.is_wide(train):
             X, targets, frame = self.design(train)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.core.data import Array, Rows
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.families import ridge
 from goodfit.families.base import Axis, Cure, Family, is_count, is_positive
 from goodfit.families.linear import Linear

@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from sklearn.preprocessing import StandardScaler
 
 from goodfit.core.data import Array, Data, Inputs, Rows, dense
-from goodfit.core.pipelines import Setting
 from goodfit.core.predictions import Block, Margins
+from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Declined, Path, in_blocks
 from goodfit.families.blocks import Summaries
 from goodfit.families.moments import Moments, moments_of

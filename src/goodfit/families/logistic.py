@@ -8,20 +8,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_class_weight
 
 from goodfit.core.data import Array, Rows, dense
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.families import active_set
-from goodfit.families.base import (
-    Axis,
-    Cure,
-    Declined,
-    Family,
-    Path,
-    Size,
-    is_positive,
-    round_decades,
-)
+from goodfit.families.base import Axis, Cure, Declined, Family, Path, Size, is_positive
 from goodfit.families.linear import WIDEST_GRAM, Linear, typical_variances
 from goodfit.families.log_loss import LogLoss, probabilities
+from goodfit.families.round_numbers import round_decades
 
 MANY_CLASSES = 10
 
@@ -77,7 +69,7 @@ class LogisticPath(Path):
         return Linear(coef, intercept, seen=seen, logistic=True)
 
     def _weights(self, train: Rows) -> Array:
-        weights = np.ones(len(train)) if train.weights is None else train.weights
+        weights = train.masses
         if self.model.class_weight is None:
             return weights
         labels = np.asarray(train.data.classes)[train.seen]
@@ -149,7 +141,7 @@ class LogisticPath(Path):
 
 
 def strengths(model: Any, rows: Rows) -> list[float]:
-    mass = len(rows) if rows.weights is None else rows.weights.sum()
+    mass = rows.mass
     low, high = typical_variances(rows)
     if model.l1_ratio:
         return round_decades(3 / mass / high**0.5, 10 / (mass * high) ** 0.5)

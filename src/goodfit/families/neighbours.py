@@ -9,8 +9,9 @@ from scipy import sparse
 from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
 from goodfit.core.data import Array, Data, Inputs, Rows, take
-from goodfit.core.pipelines import Setting, configured
-from goodfit.core.predictions import Block, Probabilities, Values
+from goodfit.core.pipelines import configured
+from goodfit.core.predictions import from_outputs
+from goodfit.core.settings import Setting
 from goodfit.families.base import (
     Axis,
     Blocks,
@@ -21,8 +22,8 @@ from goodfit.families.base import (
     Size,
     in_blocks,
     is_count,
-    round_counts,
 )
+from goodfit.families.round_numbers import round_counts
 
 Found = tuple[Array, Array]  # distances and positions: (rows, neighbours), the nearest first
 LANES = 16  # matrix products take rows in groups that divide this, and round leftovers differently
@@ -84,7 +85,7 @@ class NeighboursPath(Path):
                         asked = _aligned(np.unique(originals[tied]), len(rows))
                         mean[:, asked] = ask(k, take(rows.X, asked)).T
                         mean[:, tied] = mean[:, originals[tied]]
-                yield positions, _block(values.transpose(0, 2, 1), train)
+                yield positions, from_outputs(values.transpose(0, 2, 1), train)
 
         return predict
 
@@ -201,12 +202,6 @@ def _aligned(positions: Array, rows: int) -> Array:
     whole = rows // LANES * LANES
     body = positions[positions < whole]
     return np.append(np.resize(body, -(-len(body) // LANES) * LANES), np.arange(whole, rows))
-
-
-def _block(values: Array, train: Rows) -> Block:
-    if train.data.classes is not None:
-        return Probabilities(values, train.seen)
-    return Values(values[..., 0] if train.target.ndim == 1 else values)
 
 
 def counts(model: Any, rows: Rows) -> list[int]:

@@ -8,24 +8,18 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from goodfit.core.data import Array, Data, Rows
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
+from goodfit.core.validate import as_weights
 from goodfit.families import least_squares
-from goodfit.families.base import (
-    Axis,
-    Family,
-    Size,
-    in_blocks,
-    is_count,
-    is_positive,
-    round_decades,
-)
+from goodfit.families.base import Axis, Family, Size, in_blocks, is_count, is_positive
 from goodfit.families.linear import Linear, typical_variances
 from goodfit.families.polynomials import Basis
+from goodfit.families.round_numbers import round_decades
 from goodfit.families.triangles import Triangle, TrianglePath, condition
 
 MOST_TERMS = 6_000
@@ -54,7 +48,9 @@ class PolynomialRegression(RegressorMixin, BaseEstimator):
         if fault := _fault(self.get_params()):
             raise InputError(f"{fault}.")
         X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
-        weights = None if sample_weight is None else _checked_weights(sample_weight, len(X))
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(len(X), sample_weight)
+        weights = None if sample_weight is None else as_weights(sample_weight, len(X))
         if (width := comb(X.shape[1] + self.degree, self.degree)) > MOST_TERMS:
             raise InputError(
                 f"Degree {self.degree} in {X.shape[1]} columns has {width:,} terms, and the limit "
@@ -104,17 +100,6 @@ def _fault(params: Setting) -> str | None:
     if not (is_positive(params["alpha"]) or (np.isscalar(params["alpha"]) and not params["alpha"])):
         return f"alpha must be a finite number from 0, not {params['alpha']!r}"
     return None
-
-
-def _checked_weights(weights: Any, rows: int) -> Array:
-    values = np.full(rows, weights) if np.isscalar(weights) else weights
-    values = check_array(values, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if values.shape != (rows,) or values.min() < 0 or not values.any():
-        raise InputError(
-            f"sample_weight must hold one weight for each of the {rows:,} rows, "
-            "none negative and not all zero."
-        )
-    return values
 
 
 def _solve(design: Array, targets: Array, penalty: Array | None) -> Array:
@@ -184,10 +169,9 @@ class PolynomialPath(TrianglePath):
 
 def alphas(model: Any, rows: Rows) -> list[float]:
     """From too small to touch the weakest term to large enough to flatten the strongest."""
-    mass = len(rows) if rows.weights is None else rows.weights.sum()
     low, high = typical_variances(rows)
-    least = 1e-7 * mass * min(low, low**model.degree)
-    most = 10 * mass * max(high, high**model.degree)
+    least = 1e-7 * rows.mass * min(low, low**model.degree)
+    most = 10 * rows.mass * max(high, high**model.degree)
     values = round_decades(max(least, 1e-100), min(most, 1e100), 1)
     return [0.0, *values[:: -(-len(values) // 12)]]
 

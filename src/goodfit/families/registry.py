@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from goodfit.core.pipelines import Setting, steps_of
+from goodfit.core.pipelines import steps_of
+from goodfit.core.settings import Setting
 from goodfit.families import (
     bagging,
     boosting,

@@ -10,9 +10,10 @@ from scipy.linalg import lapack
 from sklearn.linear_model import Lasso, Ridge, RidgeClassifier
 
 from goodfit.core.data import Array, Data, Rows, dense
-from goodfit.core.pipelines import Setting
-from goodfit.families.base import Axis, Cure, Family, Size, is_positive, round_decades
+from goodfit.core.settings import Setting
+from goodfit.families.base import Axis, Cure, Family, Size, is_positive
 from goodfit.families.linear import Frame, Linear, SquaredErrorPath, typical_variances
+from goodfit.families.round_numbers import round_decades
 
 WELL_CONDITIONED = 1e6
 
@@ -102,8 +103,8 @@ class RidgePath(SquaredErrorPath):
             dual = self._solve_dual(X @ X.T, targets, train)
             return self.predictor(_times(X.T, dual), frame, train)
         X, targets = train.matrix, self.targets(train)
-        weights = np.ones(len(train)) if train.weights is None else train.weights
-        share, root = weights / weights.sum() * self.model.fit_intercept, np.sqrt(weights)[:, None]
+        share = train.masses / train.mass * self.model.fit_intercept
+        root = np.sqrt(train.masses)[:, None]
         if self.table and len(self.table) <= 2 * len(train):
             kernel = self._whole_kernel[np.ix_(train.index, train.index)]
         else:
@@ -121,7 +122,7 @@ class RidgePath(SquaredErrorPath):
         if self.model.fit_intercept:
             # Centring leaves one direction empty. Filling it changes no solution, and keeps
             # small alphas well conditioned.
-            root = np.ones(len(train)) if train.weights is None else np.sqrt(train.weights)
+            root = np.sqrt(train.masses)
             kernel += np.outer(root, root * kernel.diagonal().mean() / (root @ root))
         dual = solve_shifted(kernel, targets, self.values("alpha"))
         if self.exact:  # where the kernel's rounding shows in the predictions, a refit repeats it
@@ -147,7 +148,7 @@ class RidgePath(SquaredErrorPath):
             return None
         solved, frame, vectors, inverses, mass = self._whole_fit
         row = self.table.rows(absent)
-        weight = 1.0 if row.weights is None else row.weights[0]
+        weight = row.mass
         x = dense(row.matrix)[0] - frame.shift
         direction = (inverses * (x @ vectors)) @ vectors.T
         to_mean = self.model.fit_intercept / mass
@@ -170,8 +171,7 @@ class RidgePath(SquaredErrorPath):
             return None
         inverses = 1 / (spectrum + alphas[:, None])
         solved = vectors @ (inverses[..., None] * (vectors.T @ gram[:width, width:]))
-        mass = len(rows) if rows.weights is None else rows.weights.sum()
-        return solved, frame, vectors, inverses, mass
+        return solved, frame, vectors, inverses, rows.mass
 
 
 def _times(matrix: Any, stack: Array) -> Array:
@@ -183,8 +183,7 @@ def _times(matrix: Any, stack: Array) -> Array:
 
 def alphas(_: Any, rows: Rows) -> list[float]:
     low, high = typical_variances(rows)
-    mass = len(rows) if rows.weights is None else rows.weights.sum()
-    return round_decades(1e-5 * mass * low, 100 * mass * high)
+    return round_decades(1e-5 * rows.mass * low, 100 * rows.mass * high)
 
 
 def cures(model: Any, rows: Rows) -> list[Cure]:

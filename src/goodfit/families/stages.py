@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from goodfit.core.data import Array, Inputs, Rows
-from goodfit.core.pipelines import Setting, fit_fresh
+from goodfit.core.pipelines import fit_fresh
 from goodfit.core.predictions import Block
+from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Path, Predictor, in_blocks, is_count
 
 # Given inputs and the name of a method such as "predict": its output at each wanted stage.

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Family, Size, round_decades
+from goodfit.families.base import Axis, Family, Size
 from goodfit.families.kernels import KernelPath
 from goodfit.families.linear import column_variances, typical_variances
+from goodfit.families.round_numbers import round_decades
 
 
 def _target_size(rows: Rows) -> float:

@@ -1,5 +1,6 @@
 """Decision trees: grow one, then prune it to any cost or number of leaves."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from sklearn.tree import (
 )
 
 from goodfit.core.data import Array, Rows
-from goodfit.core.pipelines import Setting, fit_fresh
+from goodfit.core.pipelines import fit_fresh
+from goodfit.core.predictions import from_outputs
+from goodfit.core.settings import Setting
 from goodfit.families.base import (
     Axis,
     Blocks,
@@ -22,10 +25,9 @@ from goodfit.families.base import (
     in_blocks,
     is_count,
     is_positive,
-    round_counts,
-    round_decades,
 )
 from goodfit.families.grown import Grown
+from goodfit.families.round_numbers import round_counts, round_decades
 
 TREES = (DecisionTreeRegressor, DecisionTreeClassifier, ExtraTreeRegressor, ExtraTreeClassifier)
 
@@ -49,16 +51,16 @@ class _TreePath(Path):
 
     types = TREES
 
-    def largest(self) -> Setting:
-        raise NotImplementedError
+    @abstractmethod
+    def largest(self) -> Setting: ...
 
+    @abstractmethod
     def collapsed(self, grown: Grown, positions: Array) -> tuple[Array, Array]:
         """The positions that it can answer for, and for them a (nodes, positions) mask."""
-        raise NotImplementedError
 
     def fit(self, train: Rows) -> Predictor:
         tree = fit_fresh(self.model, train, self.largest())
-        grown = Grown([tree], train)
+        grown = Grown([tree])
 
         def predict(rows: Rows) -> Blocks:
             leaves = tree.apply(rows.X)
@@ -66,7 +68,8 @@ class _TreePath(Path):
             for wanted in in_blocks(np.arange(len(self.settings)), each):
                 positions, collapsed = self.collapsed(grown, wanted)
                 if len(positions):
-                    yield positions, grown.block(grown.values[grown.stand_ins(collapsed)[leaves].T])
+                    nodes = grown.stand_ins(collapsed)[leaves].T
+                    yield positions, from_outputs(grown.values[nodes], train)
 
         return predict
 

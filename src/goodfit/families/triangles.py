@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from goodfit.core.data import Array, Data, Rows
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.families.base import Declined, Path, in_blocks
 from goodfit.families.blocks import Summaries
 from goodfit.families.linear import WIDEST_GRAM, Linear

@@ -1,5 +1,6 @@
 """The networks as scikit-learn estimators."""
 
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from goodfit.nets.training import train
 _AS_NUMBERS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
 
-class Net(BaseEstimator):
+class Net(BaseEstimator, ABC):
     """A dense ReLU network that standardises its own inputs, and its target if that is a quantity.
 
     Args:
@@ -106,9 +107,9 @@ class Net(BaseEstimator):
         self.network_ = member.networks[recipe.epochs]
         return self
 
+    @abstractmethod
     def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
         """`X` as floats, and `y` as floats or as the numbers of classes."""
-        raise NotImplementedError
 
     def _outputs(self, X: Any) -> Array:
         check_is_fitted(self, "network_")

@@ -1,7 +1,8 @@
 """The cures for a network. Each value costs a member of the stack, so there are few."""
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Cure, Family, Size, round_counts
+from goodfit.families.base import Axis, Cure, Family, Size
+from goodfit.families.round_numbers import round_counts
 from goodfit.nets.estimators import Net, NetClassifier, NetRegressor
 from goodfit.nets.path import StackPath
 from goodfit.nets.recipe import widths_of

@@ -11,8 +11,8 @@ from sklearn.utils import check_random_state
 
 from goodfit.core.data import Array, Data, Rows
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import Setting
 from goodfit.core.predictions import Probabilities, Values
+from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Path, Predictor, in_blocks
 from goodfit.nets.estimators import NetClassifier, NetRegressor
 from goodfit.nets.lesson import Examples, Lesson

@@ -10,7 +10,7 @@ import torch
 from sklearn.utils import check_random_state
 
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting
 from goodfit.families.base import is_count, is_positive
 
 

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from goodfit.core.settings import Setting, within
+
 WIDTH = 72
 
 
-def set_params_call(name: str, setting: Mapping[str, Any]) -> str:
+def set_params_call(name: str, setting: Setting) -> str:
     writer = _Writer({})
     return writer.after_imports(writer.set_params(name, setting))
 
 
-def assignment(model: Any, setting: Mapping[str, Any], known: Mapping[int, str]) -> str:
+def assignment(model: Any, setting: Setting, known: Mapping[int, str]) -> str:
     """Code that leaves `model`, with `setting` applied, in the variable of that name.
 
     `known` maps the `id` of each object that the reader already has to an expression for it.
@@ -41,32 +43,33 @@ class _Writer:
         ]
         return "".join(lines) + ("\n" if lines else "") + statement
 
-    def estimator(self, model: Any, setting: Mapping[str, Any]) -> str:
+    def estimator(self, model: Any, setting: Setting) -> str:
         if name := self.known.get(id(model)):
             if not setting:
                 return name
             return self.set_params(f"{self._imported('sklearn.base', 'clone')}({name})", setting)
         if _is_made_pipeline(model):
-            steps = [self.value(step, _within(name, setting)) for name, step in model.steps]
+            steps = [self.value(step, within(f"{name}__", setting)) for name, step in model.steps]
             return _call(self._imported("sklearn.pipeline", "make_pipeline"), steps)
         return self.instance(type(model), model.get_params(deep=False), setting)
 
-    def instance(self, kind: type, params: Mapping[str, Any], setting: Mapping[str, Any]) -> str:
+    def instance(self, kind: type, params: Mapping[str, Any], setting: Setting) -> str:
         defaults = inspect.signature(kind).parameters
         arguments = []
         for name, own in params.items():
             value = setting.get(name, own)
             if name in ("estimators", "steps") and isinstance(value, list):
                 pairs = [
-                    (self.value(key), self.value(each, _within(key, setting)))
+                    (self.value(key), self.value(each, within(f"{key}__", setting)))
                     for key, each in value
                 ]
                 arguments.append(_call(f"{name}=", [_call("", pair) for pair in pairs], "[]"))
             elif name not in defaults or repr(value) != repr(defaults[name].default):
-                arguments.append(f"{name}={self.value(value, _within(name, setting))}")
+                inner = within(f"{name}__", setting)
+                arguments.append(f"{name}={self.value(value, inner)}")
         return _call(self._named(kind), arguments)
 
-    def set_params(self, name: str, setting: Mapping[str, Any]) -> str:
+    def set_params(self, name: str, setting: Setting) -> str:
         arguments = [
             f"{key}={self.value(value)}"
             if key.isidentifier() and not keyword.iskeyword(key)
@@ -75,7 +78,7 @@ class _Writer:
         ]
         return _call(f"{name}.set_params", arguments)
 
-    def value(self, value: Any, setting: Mapping[str, Any] | None = None) -> str:
+    def value(self, value: Any, setting: Setting | None = None) -> str:
         if isinstance(value, np.generic | np.ndarray):
             value = value.tolist()
         if isinstance(value, type | np.ufunc) or inspect.isroutine(value):
@@ -133,8 +136,3 @@ def _call(name: str, arguments: Sequence[str], brackets: str = "()") -> str:
     if len(name) + len(inside) > WIDTH or "\n" in inside:
         inside = "\n" + indent("".join(f"{argument},\n" for argument in arguments), "    ")
     return f"{name}{brackets[0]}{inside}{brackets[1]}"
-
-
-def _within(name: str, setting: Mapping[str, Any]) -> dict[str, Any]:
-    prefix = f"{name}__"
-    return {key[len(prefix) :]: value for key, value in setting.items() if key.startswith(prefix)}

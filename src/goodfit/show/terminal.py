@@ -11,8 +11,6 @@ from goodfit.show.page import Block, Chart, Code, Notice, Page, Section, Slider,
 from goodfit.show.series import at_start
 from goodfit.show.text import printable, printable_lines
 
-__all__ = ["print_error", "print_page", "printable", "to_text"]
-
 WIDEST = 100
 PLAIN_WIDTH = 80
 INDENT = 2

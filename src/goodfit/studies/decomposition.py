@@ -8,10 +8,11 @@ import numpy as np
 
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
-from goodfit.core.pipelines import Setting
+from goodfit.core.pipelines import cannot_fit
+from goodfit.core.settings import Setting
 from goodfit.core.splits import Split, for_rows_kept, sample_order
 from goodfit.core.validate import study_data
-from goodfit.engine.lab import Lab, cannot_fit
+from goodfit.engine.lab import Lab
 from goodfit.engine.run import Grid
 from goodfit.families.base import is_count
 from goodfit.stats.extrapolation import Law

@@ -11,8 +11,8 @@ from goodfit.core.errors import InputError
 from goodfit.core.pipelines import final_step
 from goodfit.core.splits import Split, Splits
 from goodfit.engine.lab import Lab
-from goodfit.engine.ranges import Range, inputs_by_step, ranges, sample_of
-from goodfit.engine.rivals import encoding_for, rivals
+from goodfit.engine.ranges import Range, inputs_by_step, ranges_on, sample_of
+from goodfit.engine.rivals import rivals
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Sweep
 from goodfit.families import neighbours, polynomial_regression, tree
@@ -67,7 +67,7 @@ def affordable_splits(lab: Lab, model: Any, cv: Any) -> Splits:
 
 def main_range(lab: Lab, model: Any) -> Range | None:
     with suppress(Exception):  # if the model cannot take these rows, its first fit says why
-        return ranges(model, inputs_by_step(model, sample_of(lab.data)))[0]
+        return ranges_on(model, sample_of(lab.data))[0]
     return None
 
 
@@ -92,8 +92,8 @@ def floor_loss(lab: Lab, model: Any, splits: Sequence[Split], floor: float | Non
     """The error `floor` as a mean loss. Without one, the rivals are measured for it."""
     if floor is not None:
         return float(floor ** (1 / lab.loss.power))
-    encoded = encoding_for(model, inputs_by_step(model, sample_of(lab.data)))
-    return lowest_loss(lab, list(rivals(encoded).values()), splits) if encoded else np.inf
+    grids = rivals(model, inputs_by_step(model, sample_of(lab.data)))
+    return lowest_loss(lab, list(grids.values()), splits) if grids else np.inf
 
 
 def _within(lab: Lab, study: Callable[..., Found], *arguments: Any) -> Found:

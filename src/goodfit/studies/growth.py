@@ -9,9 +9,10 @@ import pandas as pd
 
 from goodfit.core.data import Array
 from goodfit.core.estimate import Estimate
-from goodfit.core.pipelines import Setting, steps_of
+from goodfit.core.pipelines import cannot_fit, steps_of
+from goodfit.core.settings import Setting, short_name
 from goodfit.core.splits import Split, sample_order
-from goodfit.engine.lab import Lab, cannot_fit
+from goodfit.engine.lab import Lab
 from goodfit.engine.run import Grid
 from goodfit.families import polynomial_regression, ridge
 from goodfit.families.base import is_positive
@@ -122,7 +123,7 @@ def best_by_size(lab: Lab, model: Any, splits: Sequence[Split]) -> pd.DataFrame 
     ratios = curves[max(curves)].ratios(best[-1])
     faults = ["too simple" if at < best[-1] else "too flexible" for at in best]
     columns = {
-        span.name.rpartition("__")[2]: np.array([*span.values, None], object)[best],
+        short_name(span.name): np.array([*span.values, None], object)[best],
         "error": [np.nanmin(evidence.errors) for evidence in curves.values()],
         "today": np.where([ratios[at].bound(-1) > 1.01 for at in best], faults, "as good"),
     }

@@ -13,9 +13,10 @@ from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import study_data
-from goodfit.engine.lab import MOST_UNITS, Lab
+from goodfit.engine.lab import Lab
 from goodfit.engine.rivals import constant
 from goodfit.engine.run import Grid
+from goodfit.engine.units import MOST_UNITS
 from goodfit.families.base import is_positive
 from goodfit.show.page import Chart, Page
 from goodfit.show.result import Result

@@ -10,10 +10,10 @@ import pandas as pd
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
-from goodfit.core.pipelines import Setting
+from goodfit.core.settings import Setting, short_name
+from goodfit.engine.given_grid import checked_grid
 from goodfit.engine.lab import Lab
 from goodfit.engine.plan import Rules, plan
-from goodfit.engine.ranges import checked_grid
 from goodfit.engine.row_losses import as_block
 from goodfit.show import words
 from goodfit.show.page import Chart, Intervals, Mark, Marker, Role, Stack, Table
@@ -45,7 +45,7 @@ class Along:
         span = main_range(lab, model)
         if span and (is_quick(lab, model) or len(plan(model, span.settings, Rules(False))) == 1):
             own = span.values.index(span.own)
-            return Along(span.name.rpartition("__")[2], span.values, span.settings, own)
+            return Along(short_name(span.name), span.values, span.settings, own)
         return Along("", [None], [{}], 0)
 
     @staticmethod
@@ -60,7 +60,7 @@ class Along:
             if all(isinstance(value, int | float | np.number) for value in values):
                 values.sort(reverse=values[0] > values[-2])
         settings = [{name: value} for value in values]
-        return Along(name.rpartition("__")[2], values, settings, values.index(own))
+        return Along(short_name(name), values, settings, values.index(own))
 
     def frame(self, **columns: Array) -> pd.DataFrame:
         index = pd.Index(self.values, name=self.param or None, dtype=object, tupleize_cols=False)

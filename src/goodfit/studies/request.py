@@ -19,8 +19,9 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.validation import has_fit_parameter
 
 from goodfit.core.data import Data
-from goodfit.core.pipelines import Setting, configured, fit_fresh, steps_of
+from goodfit.core.pipelines import configured, fit_fresh, steps_of
 from goodfit.core.predictions import Live
+from goodfit.core.settings import Setting
 from goodfit.core.splits import AllButOne, Split
 from goodfit.core.stand_in import score_with
 from goodfit.core.validate import as_inputs, as_target, as_weights, classifies, with_target

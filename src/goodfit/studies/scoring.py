@@ -9,6 +9,7 @@ from sklearn.metrics import get_scorer, r2_score
 
 from goodfit.core import metrics
 from goodfit.core.data import Array, Rows
+from goodfit.core.losses import variance
 from goodfit.core.pipelines import final_step
 from goodfit.core.predictions import Block, Live
 from goodfit.core.splits import Split
@@ -55,12 +56,8 @@ def pooled(scoring: Any, estimator: Any, y: Any, weights: Any) -> Any:
     if not (is_r2 and is_regressor(estimator)):
         return scoring
     weights = None if weights is None else np.asarray(weights, float)
-    variance = metrics.variance(np.asarray(y, float), weights)
-    return (
-        PooledR2(variance, 1 if weights is None else np.mean(weights))
-        if variance.all()
-        else scoring
-    )
+    spread = variance(np.asarray(y, float), weights)
+    return PooledR2(spread, 1 if weights is None else np.mean(weights)) if spread.all() else scoring
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from sklearn.utils import Tags, get_tags
 
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import Setting, configured
+from goodfit.core.pipelines import configured
+from goodfit.core.settings import Setting
 from goodfit.families.registry import flexibilities
 from goodfit.stats.selection import simplest_within
 from goodfit.studies.evaluation import Evaluation, evaluate

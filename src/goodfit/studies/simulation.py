@@ -10,9 +10,10 @@ import pandas as pd
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
+from goodfit.core.pipelines import cannot_fit
 from goodfit.core.splits import Split
-from goodfit.core.validate import classifies, study_data
-from goodfit.engine.lab import Lab, as_seed, cannot_fit
+from goodfit.core.validate import as_seed, classifies, study_data
+from goodfit.engine.lab import Lab
 from goodfit.engine.row_losses import evenly
 from goodfit.engine.run import Grid
 from goodfit.families.base import is_positive

@@ -12,11 +12,13 @@ from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
-from goodfit.core.pipelines import Setting, final_step
+from goodfit.core.pipelines import cannot_fit, final_step
+from goodfit.core.settings import Setting, short_name
 from goodfit.core.splits import Splits, for_rows_kept
 from goodfit.core.validate import study_data
-from goodfit.engine.lab import Lab, cannot_fit
-from goodfit.engine.ranges import Range, checked_grid, inputs_by_step, ranges, sample_of
+from goodfit.engine.given_grid import checked_grid
+from goodfit.engine.lab import Lab
+from goodfit.engine.ranges import Range, ranges_on, sample_of
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep
 from goodfit.families.registry import axes_of, flexibilities
@@ -147,7 +149,7 @@ class Tuning(Result):
 
 def _first_range(lab: Lab, model: Any) -> Range:
     try:
-        found = ranges(model, inputs_by_step(model, sample_of(lab.data)))
+        found = ranges_on(model, sample_of(lab.data))
     except Exception as error:
         raise cannot_fit(model, error) from error
     if not found:
@@ -216,7 +218,7 @@ def _curve(
         along.sort(key=lambda place: axes[name].flexibility(values[place]))
     train, error, low, high = frame.loc[along, ["train_error", "error", "low", "high"]].to_numpy().T
     curve = AxisCurve(
-        name.rpartition("__")[2],
+        short_name(name),
         [values[place] for place in along],
         lab.loss.name,
         train,

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import Setting, final_step
+from goodfit.core.pipelines import final_step
+from goodfit.core.settings import Setting
 from goodfit.engine.lab import Lab
 from goodfit.show.page import Chart, Line
 from goodfit.studies.axis_curve import AxisCurve

@@ -1,6 +1,5 @@
 """From a raw table on disk to a diagnosis, as `goodfit check` does it."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.pipeline import make_pipeline
 
+from goodfit.checks.contract import options
 from goodfit.checks.id_column import id_columns, id_finding
 from goodfit.core.data import Data
 from goodfit.core.encoding import TableEncoder
@@ -232,10 +232,7 @@ def _refuse_to_save(model: Any, case: Case) -> None:
     check_savable(model)
     leaks = [each for each in case.findings if each.kind == "target_leak"]
     if columns := [name for each in leaks for name in each.columns]:
-        drop, keep = (
-            " ".join(f"--{verb} {shlex.quote(name)}" for name in columns)
-            for verb in ("drop", "keep")
-        )
+        drop, keep = options("drop", columns), options("keep", columns)
         raise InputError(
             f"Not saving a model with {count(len(columns), 'suspected leak')}. {leaks[0].message} "
             f"Add {drop} to leave that out, or {keep} if it is known at prediction time."

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.core.encoding import TableEncoder
-from goodfit.core.errors import InputError, unknown_name
+from goodfit.core.errors import InputError, described, unknown_name
 from goodfit.core.pipelines import steps_of
 from goodfit.core.validate import classifies
 from goodfit.diagnosis.sizing import MOST_ROWS
@@ -162,7 +162,7 @@ def _from_source(path: Path, name: str) -> Any:
         made = isinstance(found, type) or (callable(found) and not hasattr(found, "fit"))
         model = found() if found is not None and made else found
     except (Exception, SystemExit) as error:
-        raise InputError(f"Running {path} failed: {type(error).__name__}: {error}") from error
+        raise InputError(f"Running {path} failed: {described(error)}") from error
     if model is None:
         defined = (each for each in names if not each.startswith("_"))
         raise unknown_name(f"name in {path} such as", name or "model", defined)

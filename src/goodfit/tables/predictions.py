@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from goodfit.core.errors import InputError
+from goodfit.core.errors import InputError, first_line
 from goodfit.tables.cells import Block, Source
 from goodfit.tables.columns import Converter
 from goodfit.tables.options import ReadOptions, find_names
@@ -73,7 +73,7 @@ def _predictions(model: SavedModel, frame: pd.DataFrame) -> pd.DataFrame:
         raise
     except Exception as error:  # The model is the user's, and may raise anything.
         raise InputError(
-            f"The model cannot predict from this table: {str(error).strip().partition(chr(10))[0]} "
+            f"The model cannot predict from this table: {first_line(str(error))} "
             "Give it a table like the one that it was fitted on."
         ) from error
     return pd.concat(parts, ignore_index=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from goodfit.core.settings import short_name
 from goodfit.diagnosis.page import describe
 from goodfit.diagnosis.remedy import Remedy
 from goodfit.diagnosis.report import Diagnosis
@@ -73,7 +74,5 @@ class TableReport(Result):
 
 
 def _flags(remedy: Remedy) -> str:
-    pairs = (
-        f"{name.rpartition('__')[2]}={value!r}" for name, value in (remedy.setting or {}).items()
-    )
+    pairs = (f"{short_name(name)}={value!r}" for name, value in (remedy.setting or {}).items())
     return " ".join(f"--set {shlex.quote(pair)}" for pair in pairs)
