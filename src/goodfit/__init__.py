@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from goodfit.diagnosis.report import Diagnosis as Diagnosis
     from goodfit.diagnosis.run import diagnose as diagnose
     from goodfit.families.polynomial_regression import PolynomialRegression as PolynomialRegression
+    from goodfit.studies.bias_variance.run import bias_variance as bias_variance
+    from goodfit.studies.capacity.run import capacity as capacity
     from goodfit.studies.curves import learning_curve as learning_curve
     from goodfit.studies.curves import validation_curve as validation_curve
-    from goodfit.studies.decomposition import bias_variance as bias_variance
-    from goodfit.studies.flexibility import capacity as capacity
-    from goodfit.studies.more_data import forecast as forecast
+    from goodfit.studies.forecast.run import forecast as forecast
     from goodfit.studies.search import GridSearchCV as GridSearchCV
-    from goodfit.studies.tuning import sweep as sweep
+    from goodfit.studies.sweep.run import sweep as sweep
     from goodfit.tables.read import read_table as read_table
     from goodfit.tables.store import load_model as load_model
     from goodfit.training.diagnose import diagnose_log as diagnose_log
@@ -37,15 +37,15 @@ _HOMES = {
     "Splines": "core.splines",
     "TableEncoder": "core.encoding",
     "Verdict": "core.verdict",
-    "bias_variance": "studies.decomposition",
-    "capacity": "studies.flexibility",
+    "bias_variance": "studies.bias_variance.run",
+    "capacity": "studies.capacity.run",
     "diagnose": "diagnosis.run",
     "diagnose_log": "training.diagnose",
-    "forecast": "studies.more_data",
+    "forecast": "studies.forecast.run",
     "learning_curve": "studies.curves",
     "load_model": "tables.store",
     "read_table": "tables.read",
-    "sweep": "studies.tuning",
+    "sweep": "studies.sweep.run",
     "validation_curve": "studies.curves",
 }
 

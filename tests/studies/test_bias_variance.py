@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 import goodfit
 from goodfit.core.validate import study_data
 from goodfit.engine.lab import Lab
-from goodfit.studies.decomposition import bias_variance_in
+from goodfit.studies.bias_variance.run import bias_variance_in
 
 
 def wave(X):

@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import goodfit
 from goodfit.core.validate import study_data
 from goodfit.engine.lab import Lab
-from goodfit.studies.growth import halvings
-from goodfit.studies.more_data import forecast_in
+from goodfit.studies.forecast.growth import halvings
+from goodfit.studies.forecast.run import forecast_in
 
 
 def linear(rows, seed=0, columns=30):

@@ -98,8 +98,8 @@ def check(
     from goodfit.diagnosis.findings import KINDS
     from goodfit.show.progress import progress_bar
     from goodfit.tables.check import Order, check_table
-    from goodfit.tables.models import file_of
     from goodfit.tables.options import ReadOptions
+    from goodfit.tables.own_model import file_of
     from goodfit.tables.task import scoring_for
 
     wanted = alarms(fail_on, [*Verdict, *TRAPS, *KINDS])

@@ -12,6 +12,10 @@ class Estimate:
     low: float
     high: float
 
+    def complement(self) -> "Estimate":
+        """One minus it, which turns a ratio of errors into a gain, and back."""
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
+
     def __float__(self) -> float:
         return self.value
 

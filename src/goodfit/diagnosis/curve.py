@@ -11,7 +11,7 @@ from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.subject import Glimpse, Subject
 from goodfit.stats.held_out import Ratio
 from goodfit.stats.selection import simplest_within
-from goodfit.studies.axis_curve import AxisCurve
+from goodfit.studies.sweep.axis_curve import AxisCurve
 
 
 def curve_through(

@@ -102,15 +102,11 @@ def _what_helps(report: "Diagnosis") -> Iterator[Block]:
     perfect = min(report.measures["new"].get(name, 1) for name in ("R²", "accuracy")) > 1 - 1e-9
     if not (report.subject.hurried or report.has("no_signal") or perfect):
         with suppress(InputError):
-            ratio = report.forecast.ratio
+            forecast = report.forecast
             sampled = report.has("sampled")
             label = f"all {report.subject.population:,} rows" if sampled else "four times the rows"
-            gain = Estimate(1 - ratio.value, 1 - ratio.high, 1 - ratio.low)
-            rows.append(
-                _change_row(
-                    f"{label} ({'a guess' if report.forecast.caveat else 'a forecast'})", gain
-                )
-            )
+            label += " (a guess)" if forecast.caveat else " (a forecast)"
+            rows.append(_change_row(label, forecast.ratio.complement()))
     if rows:
         title = "What helps" if report.winner else "What else was tried"
         yield Table([title, report.loss, "95% interval"], rows)

@@ -15,7 +15,7 @@ from goodfit.engine.row_losses import evenly
 from goodfit.engine.run import Grid
 from goodfit.show.page import Chart, Field, Line, Mark, Points, Role, Slider, Stop
 from goodfit.show.words import number
-from goodfit.studies.weights import weights_along, weights_chart
+from goodfit.studies.sweep.weights import weights_along, weights_chart
 
 if TYPE_CHECKING:
     from goodfit.diagnosis.report import Diagnosis

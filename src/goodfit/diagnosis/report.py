@@ -15,11 +15,11 @@ from goodfit.diagnosis.remedy import Remedy
 from goodfit.diagnosis.subject import Subject
 from goodfit.show.page import Chart, Page
 from goodfit.show.result import Result
-from goodfit.studies.axis_curve import AxisCurve
+from goodfit.studies.sweep.axis_curve import AxisCurve
 
 if TYPE_CHECKING:
-    from goodfit.studies.decomposition import BiasVariance
-    from goodfit.studies.more_data import Forecast
+    from goodfit.studies.bias_variance.run import BiasVariance
+    from goodfit.studies.forecast.result import Forecast
 
 
 @dataclass(repr=False, eq=False)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
@@ -53,3 +54,8 @@ def notice(finding: Finding) -> Notice:
     return Notice(
         finding.kind, finding.message, finding.advice, "bad" if finding.serious else "neutral"
     )
+
+
+def short(value: Any) -> str:
+    """A parameter's value as a label."""
+    return f"{value:g}" if isinstance(value, float) else str(value)

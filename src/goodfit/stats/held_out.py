@@ -31,7 +31,7 @@ class Ratio(NamedTuple):
     @property
     def gain(self) -> Estimate:
         """The share of the other error that is removed."""
-        return Estimate(1 - self.value, 1 - self.bound(1.96), 1 - self.bound(-1.96))
+        return Estimate(self.value, self.bound(-1.96), self.bound(1.96)).complement()
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from goodfit.diagnosis.findings import missing_target, shared_subjects
 from goodfit.diagnosis.run import Interrupted, examine
 from goodfit.engine.lab import Lab
 from goodfit.show.words import count, listing
-from goodfit.tables import models
+from goodfit.tables import models, own_model
 from goodfit.tables.kinds import kinds_of
 from goodfit.tables.options import ReadOptions, find_names
 from goodfit.tables.read import Table, load_table
@@ -71,8 +71,8 @@ class Roles(NamedTuple):
 def check_table(order: Order, request: Request) -> TableReport:
     if order.settings and order.model is None:
         raise InputError("--set needs a model to set. Add --model, such as --model tree.")
-    path = models.file_of(order.model)
-    own = models.load(str(order.model), path) if path else None
+    path = own_model.file_of(order.model)
+    own = own_model.load(str(order.model), path) if path else None
     table = _read(order, request.seed)
     roles = Roles.of(order, table)
     keep = [table.column(name) for name in order.keep]
@@ -154,7 +154,7 @@ def _read(order: Order, seed: int) -> Table:
     return load_table(order.table, order.reading, target=order.target, group=order.group, seed=seed)
 
 
-def _task(order: Order, own: models.Loaded | None, target: pd.Series) -> str:
+def _task(order: Order, own: own_model.Loaded | None, target: pd.Series) -> str:
     if own:
         task = "classification" if is_classifier(own.estimator) else "regression"
         if order.task and checked_task(order.task) != task:

@@ -1,24 +1,19 @@
-"""The model that `--model` names: one of ours, a user's in a Python file, or a saved one."""
+"""The models that `--model` knows by name, and what `--set` does to a model."""
 
 import ast
 import math
-import runpy
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
-from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.core.encoding import TableEncoder
-from goodfit.core.errors import InputError, described, unknown_name
+from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.pipelines import steps_of
-from goodfit.core.validate import classifies
 from goodfit.diagnosis.sizing import MOST_ROWS
 from goodfit.families.logistic import sparse_logistic
 
@@ -67,42 +62,6 @@ _SHORT_NAMES = {
 MOST_POLYNOMIAL_CELLS = 50_000_000
 
 
-@dataclass(frozen=True)
-class Loaded:
-    """A user's own model, and the columns that it was trained on if it says."""
-
-    estimator: Any
-    columns: Sequence[str] = ()
-
-
-def file_of(spec: str | None) -> Path | None:
-    """The file that `spec` names, unless it is the name of one of our models."""
-    if spec is None or spec.lower() in RECIPES:
-        return None
-    if spec.lower().endswith((".skops", ".py")):
-        return Path(spec)
-    if ".py:" in spec:
-        return Path(spec.rpartition(":")[0])
-    if Path(spec).suffix:
-        raise InputError(
-            f"Cannot use {spec} as a model: a pickle is never opened. Name FILE.py:NAME or "
-            "FILE.skops."
-        )
-    raise unknown_name("model", spec, RECIPES)
-
-
-def load(spec: str, path: Path) -> Loaded:
-    if path.suffix.lower() == ".skops":
-        from goodfit.tables.store import load_model
-
-        saved = load_model(path)
-        loaded = Loaded(saved.estimator, list(saved.columns))
-    else:
-        loaded = Loaded(_from_source(path, spec.removeprefix(str(path)).rpartition(":")[2]))
-    classifies(loaded.estimator)
-    return Loaded(clone(loaded.estimator), loaded.columns)
-
-
 def build(name: str | None, task: str, rows: int) -> Any:
     """At scikit-learn's defaults, behind the encoder and a scaler where the model needs one."""
     recipe = RECIPES[(name or _starting_point(task, rows)).lower()]
@@ -149,24 +108,6 @@ def refuse_vast_polynomial(model: Any, frame: Any) -> None:
             f"A polynomial of degree {expander.degree} in these {width:,} inputs has {features:,} "
             "terms, too many for so many rows. Use --drop, a lower degree, or --model boosting."
         )
-
-
-def _from_source(path: Path, name: str) -> Any:
-    """Runs the file, as the user asked by naming it. NAME is a model, or makes one when called."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Name the model as FILE.py:NAME.")
-    sys.path.insert(0, str(path.resolve().parent))  # as when Python runs it, for its own imports
-    try:
-        names = runpy.run_path(str(path))
-        found = names.get(name or "model")
-        made = isinstance(found, type) or (callable(found) and not hasattr(found, "fit"))
-        model = found() if found is not None and made else found
-    except (Exception, SystemExit) as error:
-        raise InputError(f"Running {path} failed: {described(error)}") from error
-    if model is None:
-        defined = (each for each in names if not each.startswith("_"))
-        raise unknown_name(f"name in {path} such as", name or "model", defined)
-    return model
 
 
 def _literal(text: str) -> Any:

@@ -13,9 +13,9 @@ from goodfit.core.verdict import Verdict
 from goodfit.show.page import Chart, Marker, Page, Role, Section, Text
 from goodfit.show.result import Result
 from goodfit.show.words import TONES, listing, notice
-from goodfit.training.judge import AS_GOOD, Track
 from goodfit.training.names import metric
 from goodfit.training.report import LogReport, curves_chart, readings_table
+from goodfit.training.track import AS_GOOD, Track
 from goodfit.training.wording import CAVEAT, figure, place
 
 MOST_CURVES = 5

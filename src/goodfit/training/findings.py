@@ -9,9 +9,10 @@ from goodfit.core.verdict import Verdict
 from goodfit.show.words import count, listing, number
 from goodfit.training.choice import same_quantity
 from goodfit.training.history import Event, History
-from goodfit.training.judge import FEWEST_POINTS, MARGIN, Reading, Track, as_step
+from goodfit.training.judge import FEWEST_POINTS, Reading, as_step
 from goodfit.training.names import metric
 from goodfit.training.runs import Run
+from goodfit.training.track import MARGIN, Track
 
 KINDS = (
     "assumed_training_set", "cut_off", "damaged_lines", "harmless_gap", "inferred_direction",

@@ -9,10 +9,10 @@ from goodfit.core.errors import InputError
 from goodfit.training.choice import Mode, check_mode
 from goodfit.training.diagnose import diagnose_history
 from goodfit.training.history import History
-from goodfit.training.judge import MARGIN
 from goodfit.training.names import metric
 from goodfit.training.readers.cells import to_number
 from goodfit.training.report import LogReport
+from goodfit.training.track import MARGIN
 from goodfit.training.trend import median, noise, yardstick
 
 Unit = Literal["step", "epoch", "iteration"]

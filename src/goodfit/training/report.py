@@ -25,7 +25,8 @@ from goodfit.show.result import Result
 from goodfit.show.words import TONES, count, notice
 from goodfit.training.choice import same_quantity
 from goodfit.training.history import INDEX
-from goodfit.training.judge import Reading, Reason, Track
+from goodfit.training.judge import Reading, Reason
+from goodfit.training.track import Track
 from goodfit.training.trend import thin
 from goodfit.training.wording import CAVEAT, advice, figure, headline, place
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from goodfit.training.choice import Choice
 from goodfit.training.history import Curve, History
-from goodfit.training.judge import FEWEST_POINTS, Track
+from goodfit.training.judge import FEWEST_POINTS
+from goodfit.training.track import Track
 
 
 @dataclass(frozen=True)

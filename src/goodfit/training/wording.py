@@ -1,7 +1,8 @@
 """A run's verdict, and what to try next, in words."""
 
 from goodfit.show.words import count, number
-from goodfit.training.judge import FEWEST_POINTS, Reading, Reason, Track
+from goodfit.training.judge import FEWEST_POINTS, Reading, Reason
+from goodfit.training.track import Track
 
 CAVEAT = (
     "This advice comes from the log alone and was not tried. A log cannot show a lack of "

@@ -10,7 +10,8 @@ from goodfit.training.history import Event, History, Rows
 from goodfit.training.readers import series
 from goodfit.training.readers.cells import prefixed
 from goodfit.training.readers.console import read_console
-from goodfit.training.readers.objects import from_object, parse_json, read_json_lines
+from goodfit.training.readers.json_text import parse_json, read_json_lines
+from goodfit.training.readers.objects import from_object
 from goodfit.training.readers.table import read_table
 from goodfit.training.readers.text import decode, head, lines, read_bytes, whole_length
 from goodfit.training.readers.ultralytics import read_ultralytics

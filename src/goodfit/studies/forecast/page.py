@@ -1,6 +1,7 @@
 """A forecast as a page: what the last rows gained, what the next would, and the curve."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from goodfit.core.estimate import Estimate
 from goodfit.show import words
 from goodfit.show.page import Block, Chart, Line, Mark, Marker, Notice, Page, Section, Table, Text
+from goodfit.show.words import short
 from goodfit.stats.extrapolation import Law
-from goodfit.studies.axis_curve import short
 
 if TYPE_CHECKING:
-    from goodfit.studies.more_data import Forecast
+    from goodfit.studies.forecast.result import Forecast
 
 REASONS = {
     Law.PARAMETERS: "A model with a fixed number of weights closes the gap between its training "
@@ -64,7 +65,7 @@ def conclusion(forecast: "Forecast") -> str:
 def chart(forecast: "Forecast", in_terminal: bool = False) -> Chart:
     curve = forecast.curve
     ahead = np.geomspace(curve.index[-1], max(forecast.rows, forecast.rows_now), 24)
-    value, low, high = np.array([_ends(forecast.error_at(rows)) for rows in ahead]).T
+    value, low, high = np.array([astuple(forecast.error_at(rows)) for rows in ahead]).T
     marks: list[Mark] = [
         Line(curve.index, curve["train_error"], "training rows", "train"),
         Line(curve.index, curve["error"], "new rows", "held_out", curve["low"], curve["high"]),
@@ -88,15 +89,14 @@ def chart(forecast: "Forecast", in_terminal: bool = False) -> Chart:
 
 def _table(forecast: "Forecast") -> Table:
     def row(label: str, error: Estimate, ratio: Estimate | None) -> list[str]:
-        value, low, high = map(words.number, _ends(error))
-        changes = [words.change(end - 1) for end in _ends(ratio)] if ratio else [""]
+        value, low, high = map(words.number, astuple(error))
+        changes = [words.change(end - 1) for end in astuple(ratio)] if ratio else [""]
         return [label, value, f"{low} to {high}", changes[0], " to ".join(changes[1:])]
 
     growth, rows = forecast.growth, []
     if gain := forecast.gain_so_far:
-        ratio = Estimate(1 - gain.value, 1 - gain.high, 1 - gain.low)
         rows.append(row(f"{growth.sizes[1]:,}, measured", growth.errors[1], None))
-    rows.append(row(f"{growth.sizes[0]:,}, measured", growth.errors[0], gain and ratio))
+    rows.append(row(f"{growth.sizes[0]:,}, measured", growth.errors[0], gain and gain.complement()))
     rows.append(row(f"{forecast.rows:,}, forecast", forecast.error, forecast.ratio))
     return Table(["Training rows", forecast.loss, "95% interval", "change", "95% interval"], rows)
 
@@ -116,7 +116,3 @@ def _best_settings(forecast: "Forecast") -> Iterator[Section]:
     ]
     blocks: list[Block] = [Text(said), Table(["Training rows", param, forecast.loss], rows)]
     yield Section("The best setting", blocks)
-
-
-def _ends(estimate: Estimate) -> tuple[float, float, float]:
-    return estimate.value, estimate.low, estimate.high

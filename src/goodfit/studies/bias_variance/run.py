@@ -17,10 +17,11 @@ from goodfit.engine.run import Grid
 from goodfit.families.base import is_count
 from goodfit.stats.extrapolation import Law
 from goodfit.stats.held_out import HeldOut, Scale
+from goodfit.studies.bias_variance.parts import Along, distance, splitting_loss
+from goodfit.studies.bias_variance.result import BiasVariance
+from goodfit.studies.bias_variance.simulation import simulate
+from goodfit.studies.bias_variance.simulation_result import Simulation
 from goodfit.studies.effort import affordable_splits, floor_loss, is_quick, later, law_of
-from goodfit.studies.parts import Along, distance, splitting_loss
-from goodfit.studies.simulation import Simulation, simulate
-from goodfit.studies.split_error import BiasVariance
 
 MOST_DRAWS = 2_000
 ROUNDING = 1e-8  # of a negligible loss

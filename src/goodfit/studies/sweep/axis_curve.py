@@ -8,6 +8,7 @@ import numpy as np
 
 from goodfit.core.data import Array
 from goodfit.show.page import Chart, Line, Mark, Marker, Region
+from goodfit.show.words import short
 
 AS_GOOD = 1.03  # an error within this factor of the lowest
 
@@ -82,7 +83,3 @@ class AxisCurve:
             Region(edges[2], edges[3], "overfit", "overfit"),
         ]
         return [region for region in regions if region.stop > region.start]
-
-
-def short(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -12,7 +12,7 @@ from goodfit.core.pipelines import final_step
 from goodfit.core.settings import Setting
 from goodfit.engine.lab import Lab
 from goodfit.show.page import Chart, Line
-from goodfit.studies.axis_curve import AxisCurve
+from goodfit.studies.sweep.axis_curve import AxisCurve
 
 
 def weights_along(lab: Lab, model: Any, settings: Sequence[Setting]) -> pd.DataFrame | None:

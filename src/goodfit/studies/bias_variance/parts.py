@@ -17,7 +17,7 @@ from goodfit.engine.plan import Rules, plan
 from goodfit.engine.row_losses import as_block
 from goodfit.show import words
 from goodfit.show.page import Chart, Intervals, Mark, Marker, Role, Stack, Table
-from goodfit.studies.axis_curve import short
+from goodfit.show.words import short
 from goodfit.studies.effort import is_quick, main_range
 
 QUADRATIC_LOSSES = ("squared error", "RMSE", "1 - R²", "Brier score")

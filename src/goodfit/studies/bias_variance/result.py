@@ -12,7 +12,7 @@ from goodfit.core.data import Array
 from goodfit.core.estimate import Estimate
 from goodfit.show.page import Block, Chart, Page, Section, Text
 from goodfit.show.result import Result
-from goodfit.studies.parts import MEANINGS, Along, largest_part, parts_table
+from goodfit.studies.bias_variance.parts import MEANINGS, Along, largest_part, parts_table
 
 
 @dataclass(repr=False, eq=False)

@@ -1,0 +1,1 @@
+"""`capacity`: how much a model can express."""

@@ -1,0 +1,1 @@
+"""`sweep`: the error along one axis."""
