@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import io
 import json
@@ -26,6 +27,7 @@ SAVED_AS = {
     "decimal commas": lambda frame: csv(frame, sep=";", decimal=",", date_format="%d.%m.%Y"),
     "quoted decimal commas": lambda frame: csv(frame, decimal=","),
     "declared separator": lambda frame: "sep=|\n" + csv(frame, sep="|"),
+    "bzip2": lambda frame: bz2.compress(csv(frame).encode(), 1),
     "gzip": lambda frame: gzip.compress(csv(frame).encode()),
     "utf-16": lambda frame: csv(frame, sep="\t").encode("utf-16"),
     "byte-order mark": lambda frame: csv(frame, quoting=1).encode("utf-8-sig"),
@@ -224,3 +226,10 @@ def test_real_tables_agree_with_pandas(shared):
         numbers = expected.select_dtypes("number").columns
         np.testing.assert_allclose(frame[numbers], expected[numbers], rtol=1e-12)
         assert_frame_equal(frame.drop(columns=numbers), expected.drop(columns=numbers))
+
+
+def test_commas_part_the_names_of_columns_unless_one_is_called_that(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text('a,b,c,"a,c"\n1,2,3,4\n5,6,7,8\n')
+    assert list(read_table(path, drop="A, b")) == ["c", "a,c"]
+    assert list(read_table(path, drop=["a,c"])) == ["a", "b", "c"]

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 from types import SimpleNamespace
 
 import pandas as pd
@@ -178,6 +179,7 @@ def test_printed_and_tabular_logs(name, run, read):
 SAVED_AS = {
     "utf-16": lambda log: log.encode("utf-16"),
     "byte-order mark": lambda log: log.encode("utf-8-sig"),
+    "xz": lambda log: lzma.compress(log.encode()),
     "gzip": lambda log: gzip.compress(log.encode()),
     "no last line break": lambda log: log.rstrip(),
     "old Mac line breaks": lambda log: log.replace("\n", "\r"),

@@ -119,15 +119,7 @@ def check(
         task=task,
         test=test,
         save=save,
-        reading=ReadOptions(
-            decimal=decimal,
-            dates=dates,
-            encoding=encoding,
-            sheet=sheet,
-            missing=missing or (),
-            text=text or (),
-            drop=drop or (),
-        ),
+        reading=ReadOptions(decimal, dates, encoding, sheet, missing or (), text or (), drop or ()),
     )
     with _chatter_to_stderr(), _cluster(dask), progress_bar() as progress:
         request = Request(

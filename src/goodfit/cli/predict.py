@@ -43,6 +43,7 @@ def predict(
 
     Writes each row's number in TABLE, its prediction and, for classes, their probabilities.
 
+    \b
     Examples:
 
       goodfit check houses.csv --target price --save model.skops
@@ -61,14 +62,7 @@ def predict(
     from goodfit.tables.predictions import write_predictions
     from goodfit.tables.store import load_model
 
-    options = ReadOptions(
-        decimal=decimal,
-        dates=dates,
-        encoding=encoding,
-        sheet=sheet,
-        missing=missing or (),
-        text=text or (),
-    )
+    options = ReadOptions(decimal, dates, encoding, sheet, missing or (), text or ())
     saved = load_model(model)
     # Standard output too gets all the rows or none.
     with tempfile.TemporaryDirectory() as scratch:

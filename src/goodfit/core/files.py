@@ -1,12 +1,26 @@
-"""Write a file whole or not at all."""
+"""What readers and writers of files share. A file is written whole or not at all."""
 
+import bz2
+import gzip
+import lzma
 import os
+import re
 import secrets
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
+from typing import IO, Any
 
 from goodfit.core.errors import InputError
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh[1-9]1AY&SY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 
 @contextmanager
@@ -55,3 +69,16 @@ def _unwritable(path: Path, error: OSError) -> InputError:
         f"Cannot write {path}: {error.strerror or error}. "
         "Choose a folder that exists, is writable and has room."
     )
+
+
+def unpacked(file: BufferedReader) -> IO[bytes]:
+    """A stream of the content of a file, which may be compressed."""
+    start = file.peek(10)
+    return next(
+        (unpack(file) for magic, unpack in _UNPACKERS.items() if re.match(magic, start)), file
+    )
+
+
+def in_sequence(path: Path) -> str:
+    """A key that sorts part-900 before part-1000."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path))

@@ -25,7 +25,7 @@ from goodfit.engine.lab import Lab
 from goodfit.show.words import count, listing
 from goodfit.tables import models, own_model
 from goodfit.tables.kinds import kinds_of
-from goodfit.tables.options import ReadOptions, find_names
+from goodfit.tables.options import ReadOptions, find_names, listed_names
 from goodfit.tables.read import Table, load_table
 from goodfit.tables.report import Reading, TableReport
 from goodfit.tables.task import checked_task, guess_task, target_values
@@ -75,7 +75,7 @@ def check_table(order: Order, request: Request) -> TableReport:
     own = own_model.load(str(order.model), path) if path else None
     table = _read(order, request.seed)
     roles = Roles.of(order, table)
-    keep = [table.column(name) for name in order.keep]
+    keep = listed_names(order.keep, table.frame.columns.tolist())
 
     known = table.frame[roles.target].notna().to_numpy()
     frame = table.frame[known].reset_index(drop=True)

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from goodfit.core.errors import InputError, unknown_name
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ReadOptions:
     """The keywords of `read_table`, which are also the commands' options."""
 
@@ -60,6 +60,13 @@ def find_names(typed: Iterable[str], names: Sequence[str], what: str = "column")
             )
         found += matches
     return found
+
+
+def listed_names(typed: Sequence[str], names: Sequence[str]) -> list[str]:
+    """As `find_names`, where "a,b" stands for two columns unless one is called that."""
+    known = set(map(_gist, names)) if any("," in each for each in typed) else ()
+    parts = ([each] if _gist(each) in known else each.split(",") for each in typed)
+    return find_names([name for each in parts for name in each], names)
 
 
 def _gist(name: str) -> str:

@@ -1,6 +1,5 @@
 """A Parquet file, or a folder of them."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +10,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from goodfit.core.errors import InputError
+from goodfit.core.files import in_sequence
 from goodfit.show.words import listing
 from goodfit.tables.cells import Block, Source, block_of
 from goodfit.tables.limits import check_columns
@@ -28,7 +28,7 @@ def open_parquet(file: IO[bytes]) -> Source:
 def open_parquet_folder(folder: Path) -> Source:
     files = [
         str(path)
-        for path in sorted(folder.resolve().rglob("*"), key=_natural)
+        for path in sorted(folder.resolve().rglob("*"), key=in_sequence)
         if path.is_file()
         and path.suffix.lower() in ("", ".parquet", ".parq", ".pq")
         and not any(part[0] in "._" for part in path.relative_to(folder.resolve()).parts)
@@ -42,11 +42,6 @@ def open_parquet_folder(folder: Path) -> Source:
     ]
     schemas = [dataset.schema, *map(pq.read_schema, files)]
     return _source(parts, pa.unify_schemas(schemas, promote_options="permissive"))
-
-
-def _natural(path: Path) -> list[Any]:
-    """Orders part.2 before part.10."""
-    return [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", str(path))]
 
 
 def _source(parts: list[Part], schema: pa.Schema) -> Source:

@@ -10,7 +10,7 @@ import pandas as pd
 from goodfit.core.errors import InputError, first_line
 from goodfit.tables.cells import Block, Source
 from goodfit.tables.columns import Converter
-from goodfit.tables.options import ReadOptions, find_names
+from goodfit.tables.options import ReadOptions, find_names, listed_names
 from goodfit.tables.read import columns_to_read, filled_blocks
 from goodfit.tables.sample import all_rows
 from goodfit.tables.source import TablePath, open_source, reading
@@ -33,7 +33,7 @@ def write_predictions(
     with open_source(path, options) as source:
         inputs = Converter(source, options, _wanted(model, source, options))
         copies = Converter(
-            source, options, dict.fromkeys(find_names(keep, source.names), "verbatim")
+            source, options, dict.fromkeys(listed_names(keep, source.names), "verbatim")
         )
         for place, block in enumerate(_blocks(path, source, None not in inputs.wanted.values())):
             with reading(path):

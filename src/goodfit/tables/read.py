@@ -16,7 +16,7 @@ from goodfit.core.errors import InputError
 from goodfit.show.words import count
 from goodfit.tables.cells import Block, Source, text_of
 from goodfit.tables.columns import Converter
-from goodfit.tables.options import ReadOptions, find_names, tidy
+from goodfit.tables.options import ReadOptions, find_names, listed_names, tidy
 from goodfit.tables.sample import all_rows, sample_rows
 from goodfit.tables.source import TablePath, open_source, reading
 
@@ -76,15 +76,7 @@ def read_table(
         text: Columns to keep as text.
         drop: Columns to leave out.
     """
-    options = ReadOptions(
-        decimal=decimal,
-        dates=dates,
-        encoding=encoding,
-        sheet=sheet,
-        missing=missing,
-        text=text,
-        drop=drop,
-    )
+    options = ReadOptions(decimal, dates, encoding, sheet, missing, text, drop)
     try:
         with open_source(path, options) as source, reading(path):
             converter = Converter(source, options, columns_to_read(source, options))
@@ -151,7 +143,9 @@ def filled_blocks(source: Source) -> Iterator[Block]:
 
 
 def columns_to_read(source: Source, options: ReadOptions) -> dict[str, str | None]:
-    dropped, text = (set(find_names(names, source.names)) for names in (options.drop, options.text))
+    dropped, text = (
+        set(listed_names(names, source.names)) for names in (options.drop, options.text)
+    )
     return {name: "text" if name in text else None for name in source.names if name not in dropped}
 
 

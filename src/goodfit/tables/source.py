@@ -1,23 +1,23 @@
 """Open a table in any format, which its content tells and its name does not."""
 
-import lzma
 import os
 import re
 import shutil
 import sys
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import pyarrow as pa
 from python_calamine import CalamineError
 
 from goodfit.core.errors import InputError
+from goodfit.core.files import UNREADABLE
 from goodfit.tables.cells import Source
 from goodfit.tables.delimited import open_delimited
 from goodfit.tables.excel import open_workbook
@@ -29,15 +29,12 @@ from goodfit.tables.text import read_lines
 TablePath = str | os.PathLike[str]
 
 _DAMAGE = (
+    *UNREADABLE,
     CalamineError,
-    EOFError,
-    OSError,
     RecursionError,
     UnicodeError,
-    lzma.LZMAError,
     pa.ArrowException,
     zipfile.BadZipFile,
-    zlib.error,
 )
 
 
@@ -71,7 +68,7 @@ def reading(path: TablePath) -> Iterator[None]:
         raise InputError(f"Cannot read {name}. {cause}") from None
 
 
-def _seekable(path: Path, stack: ExitStack) -> IO[bytes]:
+def _seekable(path: Path, stack: ExitStack) -> Any:
     piped = str(path) == "-"
     file = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
     if file.seekable() and not piped:
@@ -82,7 +79,7 @@ def _seekable(path: Path, stack: ExitStack) -> IO[bytes]:
     return copy
 
 
-def _by_content(file: IO[bytes], options: ReadOptions) -> Source:
+def _by_content(file: BufferedReader, options: ReadOptions) -> Source:
     start = file.read(5)
     file.seek(0)
     if start == b"PAR1\x15":

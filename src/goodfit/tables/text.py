@@ -1,34 +1,26 @@
 """Turn a file, compressed or not, into runs of whole lines."""
 
-import bz2
-import gzip
 import io
-import lzma
-from collections.abc import Callable, Iterator
-from typing import IO, Any
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import IO
 
 from charset_normalizer import from_bytes
 
 from goodfit.core.errors import InputError
+from goodfit.core.files import unpacked
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_packing
 
 RUN_LENGTH = 8 * MB
 
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 # Given a few accented words, a free choice among all code pages is wrong more often than right.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _NAME_THE_ENCODING = "If it is a table, save it as UTF-8 or pass --encoding, such as cp1251."
 
 
-def read_lines(file: IO[bytes], encoding: str | None, notes: list[str]) -> Iterator[str]:
+def read_lines(file: BufferedReader, encoding: str | None, notes: list[str]) -> Iterator[str]:
     """The file's text, a few megabytes at a time. Every line ends in a line feed."""
-    start = file.read(8)
-    file.seek(0)
-    stream = next((op(file) for magic, op in _UNPACKERS.items() if start.startswith(magic)), file)
+    stream = unpacked(file)
     if not encoding and (encoding := _encoding_of(stream)) == "cp1252":
         notes.append("Read the text as Windows-1252. If letters look wrong, pass --encoding.")
     text = io.TextIOWrapper(stream, encoding)

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from goodfit.core.errors import InputError
+from goodfit.core.files import in_sequence
 from goodfit.training.history import History
 from goodfit.training.names import metric
 from goodfit.training.readers import series
@@ -16,7 +17,7 @@ from goodfit.training.readers.text import decode, read_bytes
 
 MOST_ENTRIES = 20_000
 LOG_ENDINGS = frozenset(
-    {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".out", ".gz"}
+    {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".out", ".gz", ".bz2", ".xz"}
 )
 
 
@@ -59,7 +60,7 @@ class Search:
                 f"More than {MOST_ENTRIES:,} files lie in and around {folder}. "
                 "Name the logs, or a folder closer to them."
             )
-        paths = sorted((path for path in paths if not path.name.startswith(".")), key=_in_sequence)
+        paths = sorted((path for path in paths if not path.name.startswith(".")), key=in_sequence)
         folders = [path for path in paths if path.is_dir() and not path.is_symlink()]
         return [path for path in paths if path.is_file()], folders
 
@@ -132,8 +133,3 @@ def _start(path: Path) -> bytes:
             return file.read(64)
     except OSError:
         return b""
-
-
-def _in_sequence(path: Path) -> str:
-    """Sorts checkpoint-900 before checkpoint-1000."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name)

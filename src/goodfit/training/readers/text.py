@@ -1,8 +1,6 @@
 """A log file as lines of text."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,6 +8,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from goodfit.core.errors import InputError
+from goodfit.core.files import UNREADABLE, unpacked
 
 MOST_BYTES = 256 * 2**20
 HEAD_LINES = 500
@@ -21,14 +20,13 @@ _NUMBER = re.compile(r"(\d[\d.]*(?:[eE][-+]?\d*)?)")
 
 
 def read_bytes(path: Path) -> bytes:
-    """The content of a file, unpacked if it is gzipped."""
+    """The content of a file, unpacked if it is compressed."""
     try:
         if (size := path.stat().st_size) <= MOST_BYTES:
             with path.open("rb") as file:
-                stream = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # noqa: SIM115
-                data = stream.read(MOST_BYTES + 1)
+                data = unpacked(file).read(MOST_BYTES + 1)
             size = len(data)
-    except (OSError, EOFError, zlib.error) as error:
+    except UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}. Name a log file or a folder.") from error
     if size > MOST_BYTES:
