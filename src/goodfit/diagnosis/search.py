@@ -74,8 +74,10 @@ class Search:
         """How many splits each look at the first round has seen."""
         folds = len(self.rounds[0])
         held_out = sum(len(self.race.planned[number].test) for number in self.rounds[0])
-        first = 0.3 if held_out < 600 else 0.2 if held_out < 5000 else 0.1
-        return sorted({int(np.ceil(share * folds - 1e-9)) for share in (first, 0.5, 1)})
+        share = 0.3 if held_out < 600 else 0.2 if held_out < 5000 else 0.1
+        first, half = (int(np.ceil(each * folds - 1e-9)) for each in (share, 0.5))
+        # An even number of splits between looks leaves no worker of two with nothing to do.
+        return sorted({first, half - (half - first) % 2, folds})
 
     def _join(self, entrants: list[Candidate], stage: str) -> None:
         """Let late entrants catch up with the race, and drop the hopeless on the way."""

@@ -1,6 +1,7 @@
 """Runs tasks on the Dask cluster that joblib has been pointed at."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from joblib.parallel import get_active_backend
@@ -27,13 +28,20 @@ class Cluster:
     def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
         from distributed import as_completed
 
-        futures = []
+        def submit(task: Task) -> Any:
+            return self.client.submit(_run, task, self.sent, get_config(), pure=False)
+
+        waiting, futures = iter(tasks), list[Any]()
         try:
             if self.sent is None:
                 (self.sent,) = self.client.scatter([self.data], broadcast=True, hash=False)
-            config = get_config()
-            futures = [self.client.submit(_run, t, self.sent, config, pure=False) for t in tasks]
-            for future in as_completed(futures):
+            # Dask would deal the tasks out at once as if they were equal, and they are not. So
+            # each waits here until a thread is free.
+            futures += map(submit, islice(waiting, sum(self.client.nthreads().values()) or 1))
+            for future in (running := as_completed(futures)):
+                for task in islice(waiting, 1):
+                    futures.append(submit(task))
+                    running.add(futures[-1])
                 yield future.result()
         except Exception as error:  # a model's own errors are outcomes, and never get here
             raise InputError(

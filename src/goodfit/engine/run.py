@@ -75,9 +75,11 @@ def _bundles(
         # share no step that each piece would have to fit again.
         tasks_each = 2 if first_step else 8
         pieces = 1 if workers == 1 else -(-tasks_each * workers // len(splits))
+        # With very many splits, sending each on its own would cost more than a small fit.
+        step = max(len(splits) // (8 * workers), 1)
         for piece in range(min(pieces, len(bundle))):
-            for number in range(len(splits)):
-                yield bundle[piece::pieces], [number]
+            for start in range(0, len(splits), step):
+                yield bundle[piece::pieces], range(len(splits))[start : start + step]
 
 
 def _by_early_steps(jobs: list[Job]) -> list[Job]:
