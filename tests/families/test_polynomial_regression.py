@@ -51,6 +51,16 @@ def test_matches_nist(shared, name):
     assert found >= 12 or name != "filip"
 
 
+@pytest.mark.parametrize(("low", "high"), [(-1, 1), (170, 520), (1990, 2020)])
+def test_a_long_table_keeps_ten_digits(low, high):
+    """Copies of the rows leave the fit as it is, and make it too long to be refined anyway."""
+    rng = np.random.default_rng(0)
+    share = rng.random(30)
+    x, y = low + (high - low) * share, np.sin(6 * share) + rng.normal(0, 0.1, 30)
+    model = PolynomialRegression(7).fit(np.tile(x, 1000)[:, None], np.tile(y, 1000))
+    assert digits(np.append(model.intercept_, model.coef_), exact_fit(x, y, 7, 0)[0]) > 10
+
+
 @pytest.mark.parametrize("alpha", [0, 1e-6, 1, 1e6])
 @pytest.mark.parametrize(("low", "high"), [(170, 520), (1990, 2020), (0, 1e-3), (-1e4, 1e4)])
 def test_degree_nine_matches_rational_arithmetic(low, high, alpha):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -53,3 +55,12 @@ def test_forecasts_fall_stay_positive_and_ignore_units(law, train, floor, gains,
     doubt = spread(plain, found, GROWTH)
     assert doubt[0] == pytest.approx(0, abs=1e-6)
     assert (np.diff(doubt) > 0).all()
+
+
+@pytest.mark.parametrize("law", Law)
+@pytest.mark.parametrize("train", [0.0, 0.3, 0.6, 0.7, 0.95])
+def test_a_floor_that_is_not_needed_changes_nothing(law, train):
+    own = Standing(law, np.ones(1), np.ones(1), np.array([train]), 1.0, np.array([0.1]), 0.05)
+    growth = np.array([1.0, 4, 16])
+    same = np.array_equal(shares(own, growth), shares(replace(own, floor=0.01), growth))
+    assert same != own.needs_floor

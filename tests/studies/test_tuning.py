@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import goodfit
+from goodfit.families import registry, ridge
+from goodfit.families.base import Axis
 
 X, y = load_diabetes(return_X_y=True, as_frame=True)
 X, y = X[:200], y[:200]
@@ -52,6 +55,19 @@ def test_weights_keep_column_names_and_shrink():
 def test_the_range_grows_while_its_edge_is_best():
     slow = HistGradientBoostingRegressor(learning_rate=0.005, max_iter=5, max_leaf_nodes=3)
     assert sweep(slow, X[["bmi", "s5"]], y, cv=2).best["max_iter"] > 100
+
+
+@pytest.mark.parametrize(("values", "end"), [([1e3, 3e3, 1e4], -1), ([1e-3, 3e-3, 1e-2], 0)])
+def test_an_extended_range_has_the_errors_of_one_that_was_given_whole(monkeypatch, values, end):
+    family = replace(ridge.FAMILY, axes=(Axis("alpha", -1, lambda *_: values),))
+    monkeypatch.setattr(registry, "FAMILIES", [family])
+    inputs, target = (X * 10, y) if end else (X[:14], np.random.default_rng(0).normal(size=14))
+    model = Ridge(values[1])
+    grown = sweep(model, inputs, target).to_frame()
+    assert grown["alpha"].iloc[end] not in values
+    assert grown["alpha"].is_monotonic_decreasing
+    given = sweep(model, inputs, target, {"alpha": list(grown["alpha"])}).to_frame()
+    pd.testing.assert_frame_equal(grown, given)
 
 
 def test_a_flat_curve_is_called_flat():

@@ -1,5 +1,6 @@
 """Smooth features for the columns that can bend, which let a linear model follow curves."""
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -36,14 +37,18 @@ class Splines(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
         X = self._unit(validate_data(self, X, dtype=float, reset=False))
-        features = [X[:, ~self.curved_]]
-        for column, knots in zip(X[:, self.curved_].T, self.knots_, strict=True):
-            inner = np.unique(knots)
+        knots, plain = [np.unique(each) for each in self.knots_], X[:, ~self.curved_]
+        ends = np.cumsum([plain.shape[1], *(len(inner) + 2 for inner in knots)])
+        features = np.empty((len(X), ends[-1]))
+        features[:, : ends[0]] = plain
+        places = zip(np.flatnonzero(self.curved_), knots, pairwise(ends), strict=True)
+        for column, inner, (start, stop) in places:
             step = 1 / (len(inner) - 1)
             padded = np.r_[step * np.arange(-3, 0), inner, 1 + step * np.arange(1, 4)]
-            features.append(BSpline(padded, np.eye(len(inner) + 2), 3)(column))
-        return np.hstack(features)
+            features[:, start:stop] = BSpline(padded, np.eye(stop - start), 3)(X[:, column])
+        return features
 
     def _unit(self, X: Array) -> Array:
-        spread = np.where(self.high_ > self.low_, self.high_ - self.low_, 1)
-        return np.clip((X - self.low_) / spread, 0, 1)
+        unit = X - self.low_
+        unit /= np.where(self.high_ > self.low_, self.high_ - self.low_, 1)
+        return unit.clip(0, 1, out=unit)

@@ -29,14 +29,10 @@ class Sweep:
         self.score_seconds = np.zeros((settings, splits))
 
     def add(self, outcome: Outcome) -> None:
-        split, found = outcome.split, self.outputs[outcome.split]
+        split = outcome.split
         for positions, outputs in outcome.outputs:
             self.status[positions, split] = Status.DONE
-            for name, values in outputs.items():
-                if name not in found:
-                    shape = (len(self.status), *values.shape[1:])
-                    found[name] = np.full(shape, np.nan, values.dtype)
-                found[name][positions] = values
+            self._store(split, positions, outputs)
         self.status[list(outcome.unconverged), split] = Status.UNCONVERGED
         for position, error in outcome.errors.items():
             self.status[position, split] = Status.FAILED
@@ -50,6 +46,20 @@ class Sweep:
         self.fit_seconds[shared, split] = outcome.fit_seconds / len(shared)
         self.score_seconds[shared, split] = outcome.score_seconds / len(shared)
 
+    def followed_by(self, other: "Sweep") -> "Sweep":
+        """The settings of both, on the same splits."""
+        count = len(self.status)
+        both = Sweep(count + len(other.status), len(self.outputs))
+        for start, part in ((0, self), (count, other)):
+            positions = start + np.arange(len(part.status))
+            for split, outputs in enumerate(part.outputs):
+                both._store(split, positions, outputs)
+            both.errors |= {(start + at, j): error for (at, j), error in part.errors.items()}
+        for name in ("status", "refitted", "fit_seconds", "score_seconds"):
+            setattr(both, name, np.vstack([getattr(self, name), getattr(other, name)]))
+        both.warnings, both.reasons = other.warnings | self.warnings, self.reasons + other.reasons
+        return both
+
     def table(self, name: str) -> Array:
         """An output that holds one number for each setting and split."""
         missing = np.full(len(self.status), np.nan)
@@ -58,3 +68,10 @@ class Sweep:
     def first_error(self, setting: int) -> str:
         splits = range(self.status.shape[1])
         return next((self.errors[setting, j] for j in splits if (setting, j) in self.errors), "")
+
+    def _store(self, split: int, positions: Array, outputs: dict[str, Array]) -> None:
+        found = self.outputs[split]
+        for name, values in outputs.items():
+            if name not in found:
+                found[name] = np.full((len(self.status), *values.shape[1:]), np.nan, values.dtype)
+            found[name][positions] = values

@@ -23,6 +23,7 @@ from goodfit.families.round_numbers import round_decades
 from goodfit.families.triangles import Triangle, TrianglePath, condition
 
 MOST_TERMS = 6_000
+FEW_CELLS = 50_000  # for which the last digits cost next to nothing
 RANK_CUTOFF = 1e-13  # directions this much weaker than the strongest are rounding
 
 
@@ -61,8 +62,11 @@ class PolynomialRegression(RegressorMixin, BaseEstimator):
         factor = Triangle.of(self._basis, width, X, y, weights).factor
         penalty = np.sqrt(self.alpha) * to_powers.astype(float).toarray() if self.alpha else None
         solved = _solve(factor[:, :width], factor[:, width:], penalty)
-        if not self.alpha and condition(factor[:width, :width]) < 1e7:
-            solved = self._refined(solved, factor[:width, :width], X, y, weights)
+        if not self.alpha and (spread := condition(factor[:width, :width])) < 1e7:
+            # About what rounding does to each raw coefficient.
+            slip = 1e-16 * spread * np.abs(solved).max() * abs(to_powers).sum(axis=1)[:, None]
+            if len(X) * width < FEW_CELLS or (slip > 1e-8 * np.abs(to_powers @ solved)).any():
+                solved = self._refined(solved, factor[:width, :width], X, y, weights)
         solved = solved.reshape(width, *y.shape[1:])
         self._weights = solved.astype(float)
         raw = (to_powers @ solved).astype(float)

@@ -52,6 +52,14 @@ class Standing:
         """The share of the loss that is bias which another model avoids."""
         return max(1 - self.gap / 2 - self.floor / float(self.held_out[0]), 0)
 
+    @property
+    def needs_floor(self) -> bool:
+        """Whether a lower floor would change the forecast."""
+        if self.law is Law.PARAMETERS:
+            least_limit = np.sqrt(self.held_out.min() * max(self.train.min(), 0))
+            return bool(least_limit < BELOW_THE_FLOOR * self.floor)
+        return self.law is not Law.TREE
+
     def trend(self, doublings: int = 1) -> float:
         return float(self.gains[:doublings].mean()) if len(self.gains) else 0.0
 

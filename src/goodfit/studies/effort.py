@@ -92,8 +92,8 @@ def floor_loss(lab: Lab, model: Any, splits: Sequence[Split], floor: float | Non
     """The error `floor` as a mean loss. Without one, the rivals are measured for it."""
     if floor is not None:
         return float(floor ** (1 / lab.loss.power))
-    grids = rivals(model, inputs_by_step(model, sample_of(lab.data)))
-    return lowest_loss(lab, list(grids.values()), splits) if grids else np.inf
+    grids = list(rivals(model, inputs_by_step(model, sample_of(lab.data))).values())
+    return lowest_loss(lab, grids, splits) if grids else np.inf
 
 
 def _within(lab: Lab, study: Callable[..., Found], *arguments: Any) -> Found:

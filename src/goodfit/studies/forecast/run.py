@@ -63,10 +63,13 @@ def forecast_in(
             "starts. Ask for more, or pass fewer rows of the table."
         )
     standing = growth.standing
-    lowest = float(min(floor_loss(lab, model, splits, floor), standing.floor))
     # A floor that was handed in is compared on the rows that it was measured on.
     alike = splits if floor is None else lab.splits(cv)
     blind = lowest_loss(lab, [Grid(constant(lab.data))], alike)
+    lowest = standing.floor
+    # Rivals cost more than all the rest, so they are measured only where they can matter.
+    if floor is not None or standing.needs_floor or not _clearly_below(lab, lowest, blind):
+        lowest = float(min(floor_loss(lab, model, splits, floor), lowest))
     signal = _beats_chance(lab, model, lowest, blind)
     standing = replace(standing, floor=lowest, gains=standing.gains * signal)
     return Forecast(
@@ -82,13 +85,17 @@ def forecast_in(
     )
 
 
-def _beats_chance(lab: Lab, model: Any, lowest: float, blind: float) -> bool:
+def _clearly_below(lab: Lab, lowest: float, blind: float) -> bool:
     """Whether the `lowest` loss is further below a constant's than luck takes the best of many."""
     cases = min(lab.cases, MOST_UNITS)
     if lab.loss.name in SMOOTH_LOSSES:
         return lowest < blind * max(1 - 20 / cases, 0.5)
-    if lowest < blind * (1 - 5 / cases**0.5):
-        return True
+    return lowest < blind * (1 - 5 / cases**0.5)
+
+
+def _beats_chance(lab: Lab, model: Any, lowest: float, blind: float) -> bool:
+    if (clear := _clearly_below(lab, lowest, blind)) or lab.loss.name in SMOOTH_LOSSES:
+        return clear
     # Luck moves a loss such as the error rate far more, so a smooth one settles a close call.
     with Lab(constant(lab.data), lab.data, None, lab.workers.n_jobs, lab.seed) as smooth:
         splits = affordable_splits(smooth, constant(lab.data), None)

@@ -55,17 +55,26 @@ def sweep(
     data, kept = study_data(model, X, y, groups, time, sample_weight)
     with Lab(model, data, scoring, n_jobs, random_state) as lab:
         splits = lab.splits(for_rows_kept(cv, len(y), kept))
-        if grid is not None:
-            return _measure(lab, model, checked_grid(model, grid), splits)
-        span = _first_range(lab, model)
-        result = _measure(lab, model, span.settings, splits)
-        for _ in range(MOST_EXTENSIONS):
-            more = span.beyond(result.best[span.name])
-            if not more or not result.still_gaining:
-                break
-            span = span.including(more)
-            result = _measure(lab, model, span.settings, splits)
-        return result
+        if grid is None:
+            return _along_main_axis(lab, model, splits)
+        if not any(settings := checked_grid(model, grid)):
+            raise InputError("grid holds no values. Pass grid={'parameter': [values]}.")
+        return _tuning(lab, model, settings, splits, _measure(lab, model, settings, splits))
+
+
+def _along_main_axis(lab: Lab, model: Any, splits: Splits) -> Tuning:
+    span = _first_range(lab, model)
+    found = _measure(lab, model, span.settings, splits)
+    result = _tuning(lab, model, span.settings, splits, found)
+    for _ in range(MOST_EXTENSIONS):
+        more = span.beyond(result.best[span.name])
+        if not more or not result.still_gaining:
+            break
+        span = span.including(more)
+        added = _measure(lab, model, [s for s in span.settings if s[span.name] in more], splits)
+        found = added.followed_by(found) if span.values[0] in more else found.followed_by(added)
+        result = _tuning(lab, model, span.settings, splits, found)
+    return result
 
 
 def _first_range(lab: Lab, model: Any) -> Range:
@@ -82,11 +91,14 @@ def _first_range(lab: Lab, model: Any) -> Range:
     return found[0]
 
 
-def _measure(lab: Lab, model: Any, settings: Sequence[Setting], splits: Splits) -> Tuning:
-    if not any(settings):
-        raise InputError("grid holds no values. Pass grid={'parameter': [values]}.")
+def _measure(lab: Lab, model: Any, settings: Sequence[Setting], splits: Splits) -> Sweep:
+    return lab.measure([Grid(model, settings)], splits, "Sweep", train_for=range(len(settings)))
+
+
+def _tuning(
+    lab: Lab, model: Any, settings: Sequence[Setting], splits: Splits, found: Sweep
+) -> Tuning:
     count = len(settings)
-    found = lab.measure([Grid(model, settings)], splits, "Sweep", train_for=range(count))
     usable = lab.most_usable(found, splits)
     if not usable:
         raise cannot_fit(model, found.first_error(0))
