@@ -5,10 +5,12 @@ from pathlib import Path
 import joblib
 import pytest
 from sklearn.datasets import make_regression
+from sklearn.ensemble import VotingRegressor
 from sklearn.linear_model import Ridge
 
 import goodfit
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 X, y = make_regression(120, 4, noise=30, random_state=0)
@@ -46,6 +48,10 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(tmp_path, monkey
         joblib.parallel_config(backend="dask"),
     ):
         remote = goodfit.diagnose(model, X, y, cv=4)
+        assert len(sent) == 1
+        # Fitted here on all the rows, a model that uses joblib must not send them out again.
+        with distributed.get_task_stream() as stream:
+            goodfit.diagnose(VotingRegressor([("ridge", Ridge())]), X, y, cv=2, rivals=False)
+        assert {dask.utils.key_split(task["key"]) for task in stream.data} == {"run"}
     assert (tmp_path / "grave").exists()
-    assert len(sent) == 1
     assert remote.to_dict() == local.to_dict()

@@ -60,8 +60,11 @@ class Search:
         self.full_round = len(race.splits)
         if race.out_of_time:
             return
-        self._extend()
-        self._join(cures.combined(self._winners()), "Combinations")
+        # Each is often a single long fit a split, so they run side by side.
+        wider = self._wider()
+        self._join([*wider, *cures.combined(self._winners())], "Combinations")
+        if wider and self.main and self.main.axis.role != "training":  # longer fits are dear
+            self._join(self._wider(), "A wider range")
         if with_rivals:
             self._join(averages(race.lab, self._errors(lambda _: True)), "Averages")
         for repeat in self.rounds[1:]:
@@ -102,21 +105,20 @@ class Search:
             return False
         return bool(candidate.simpler) or self.main.axis.role != "training"
 
-    def _extend(self) -> None:
-        """Go on along the main axis while its edge gains clearly on the setting next best."""
+    def _wider(self) -> list[Candidate]:
+        """More of the main axis, if its edge gains clearly on the setting next best."""
         if self.main is None:
-            return
+            return []
         name = self.main.name
-        for _ in range(1 if self.main.axis.role == "training" else 2):  # longer fits are dear
-            errors = self._errors(lambda each: each.line == name or each.kind is Kind.OWN)
-            best, *rest = sorted(errors, key=errors.__getitem__)
-            more = self.main.beyond(best.setting.get(name, self.main.own))
-            if not more or not rest:
-                return
-            if self.race.evidence([rest[0], best]).ratios(0)[1].bound(LUCK) > 1 - WORTHWHILE / 2:
-                return
-            self.main = self.main.including(more)
-            self._join(self.cures.along(self.main, more), "A wider range")
+        errors = self._errors(lambda each: each.line == name or each.kind is Kind.OWN)
+        best, *rest = sorted(errors, key=errors.__getitem__)
+        more = self.main.beyond(best.setting.get(name, self.main.own))
+        if not more or not rest:
+            return []
+        if self.race.evidence([rest[0], best]).ratios(0)[1].bound(LUCK) > 1 - WORTHWHILE / 2:
+            return []
+        self.main = self.main.including(more)
+        return self.cures.along(self.main, more)
 
     def _winners(self) -> list[Candidate]:
         """The best of each line of the user's kind that gains, best first."""

@@ -4,10 +4,12 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any
 
+from joblib import parallel_config
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 
@@ -75,5 +77,15 @@ def quiet() -> Iterator[dict[type[Warning], str]]:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Workers never oversubscribe the cores, and sums round alike for any number of them."""
-    with _ONE_BLAS_THREAD, _pools(len(sys.modules)).limit(limits=1, user_api="openmp"):
+    # Nor may a model's own use of joblib reach a cluster, which would get the rows once more.
+    with (
+        parallel_config(backend="threading", n_jobs=1) if active_client() else nullcontext(),
+        _ONE_BLAS_THREAD,
+        _pools(len(sys.modules)).limit(limits=1, user_api="openmp"),
+    ):
         yield
+
+
+def active_client() -> Any:
+    """The Dask client under `joblib.parallel_config(backend="dask")`; otherwise None."""
+    return getattr(get_active_backend()[0], "client", None)

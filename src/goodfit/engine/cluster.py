@@ -4,17 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError, described
 from goodfit.engine.task import Outcome, Task
-
-
-def active_client() -> Any:
-    """The Dask client under `joblib.parallel_config(backend="dask")`; otherwise None."""
-    return getattr(get_active_backend()[0], "client", None)
 
 
 class Cluster:
@@ -28,20 +22,26 @@ class Cluster:
     def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
         from distributed import as_completed
 
-        def submit(task: Task) -> Any:
-            return self.client.submit(_run, task, self.sent, get_config(), pure=False)
+        config, waiting, running = get_config(), iter(tasks), as_completed()
+        homes: dict[Any, str] = {}  # the worker that each unfinished task was meant for
 
-        waiting, futures = iter(tasks), list[Any]()
+        def keep_busy(worker: str) -> None:
+            """Left alone, Dask deals tasks out as if they were equal, and they are not."""
+            for task in islice(waiting, 1):
+                where = {"workers": [worker], "allow_other_workers": True}  # should it die
+                future = self.client.submit(_run, task, self.sent, config, pure=False, **where)
+                homes[future] = worker
+                running.add(future)
+
         try:
             if self.sent is None:
                 (self.sent,) = self.client.scatter([self.data], broadcast=True, hash=False)
-            # Dask would deal the tasks out at once as if they were equal, and they are not. So
-            # each waits here until a thread is free.
-            futures += map(submit, islice(waiting, sum(self.client.nthreads().values()) or 1))
-            for future in (running := as_completed(futures)):
-                for task in islice(waiting, 1):
-                    futures.append(submit(task))
-                    running.add(futures[-1])
+            self.client.wait_for_workers(1, timeout=60)  # one that died may be starting again
+            threads = self.client.nthreads().items()
+            for _, worker in sorted((turn, each) for each, most in threads for turn in range(most)):
+                keep_busy(worker)
+            for future in running:
+                keep_busy(homes.pop(future))
                 yield future.result()
         except Exception as error:  # a model's own errors are outcomes, and never get here
             raise InputError(
@@ -49,7 +49,7 @@ class Cluster:
                 "that it has workers, with enough memory and the same packages as this machine."
             ) from error
         finally:
-            self.client.cancel(futures)
+            self.client.cancel(list(homes))
 
 
 def _run(task: Task, data: Data, config: dict[str, Any]) -> list[Outcome]:

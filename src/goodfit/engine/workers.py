@@ -13,7 +13,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError
-from goodfit.engine.cluster import Cluster, active_client
+from goodfit.engine.calm import active_client
+from goodfit.engine.cluster import Cluster
 from goodfit.engine.task import Outcome, Task
 from goodfit.families.base import is_count
 
