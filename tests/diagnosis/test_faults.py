@@ -1,6 +1,7 @@
 """Models that misbehave, time that runs out, and tables too large to use whole."""
 
 import itertools
+import signal
 import time
 import warnings
 
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.datasets import make_regression
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -96,6 +98,27 @@ def test_an_interrupt_carries_what_is_known(monkeypatch):
         diagnose(DecisionTreeRegressor(), rivals=True)
     assert stop.value.report.has("incomplete")
     assert "max_depth" in str(stop.value.report.remedies)
+
+
+def test_an_interrupt_that_the_model_swallows_still_stops_the_work():
+    class Shuffles(np.random.RandomState):
+        def shuffle(self, rows):
+            signal.raise_signal(signal.SIGINT)
+
+    class Network(MLPRegressor):
+        def fit(self, X, y):
+            self.random_state = Shuffles()
+            return super().fit(X, y)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.warns(UserWarning, match="interrupted"):
+            Network().fit(X, y)
+        with pytest.raises(KeyboardInterrupt):
+            diagnose(Network())
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_a_verdict_from_a_sample_allows_for_the_rows_that_it_lacked(monkeypatch):

@@ -233,3 +233,25 @@ def test_commas_part_the_names_of_columns_unless_one_is_called_that(tmp_path):
     path.write_text('a,b,c,"a,c"\n1,2,3,4\n5,6,7,8\n')
     assert list(read_table(path, drop="A, b")) == ["c", "a,c"]
     assert list(read_table(path, drop=["a,c"])) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kind x y\nred 1.5 2\nblue 30 4\n",
+        "  kind     x   y \n   red   1.5   2 \n  blue    30   4 \n",
+        '"kind" "x" "y"\n"1" "red" 1.5 2\n"2" "blue" 30 4\n',
+    ],
+)
+def test_spaces_part_columns(tmp_path, text):
+    (tmp_path / "table.txt").write_text(text)
+    found = read_table(tmp_path / "table.txt")[["kind", "x", "y"]]
+    assert found.to_dict("list") == {"kind": ["red", "blue"], "x": [1.5, 30], "y": [2, 4]}
+
+
+@pytest.mark.parametrize(
+    "text", ["full name\nAda King\nAlan Kay\n", "net weight\n15 kg\n9 kg\n", "sum\n1 234\n2 500\n"]
+)
+def test_spaces_in_a_lone_column_part_nothing(tmp_path, text):
+    (tmp_path / "table.txt").write_text(text)
+    assert read_table(tmp_path / "table.txt").shape == (2, 1)

@@ -1,6 +1,7 @@
 """The `goodfit` command. Each command imports its library on use, to keep start-up short."""
 
 import os
+from typing import Annotated
 
 import typer
 
@@ -19,6 +20,23 @@ app.command()(check)
 app.command()(predict)
 app.command()(log)
 app.command()(demo)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"goodfit {version('goodfit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

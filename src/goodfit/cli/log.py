@@ -11,7 +11,8 @@ from goodfit.core.verdict import Verdict
 
 def log(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Log files, or folders of runs.")
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Log files or folders of runs; - for stdin."),
     ],
     monitor: Annotated[
         str | None, typer.Option(metavar="NAME", help="The held-out column to judge.")

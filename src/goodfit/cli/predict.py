@@ -45,11 +45,8 @@ def predict(
 
     \b
     Examples:
-
       goodfit check houses.csv --target price --save model.skops
-
       goodfit predict model.skops new_houses.csv
-
       goodfit predict model.skops new_houses.xlsx --keep id --out prices.csv
     """
     separator = _SEPARATORS.get(out.suffix.lower() if out else "")

@@ -1,5 +1,6 @@
 """Process-wide settings that fits need, safe to enter from several threads at once."""
 
+import signal
 import sys
 import threading
 import warnings
@@ -53,6 +54,31 @@ def _diverted_warnings() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Some networks swallow Ctrl-C and pass for fitted, so it is raised again after them."""
+    handle = signal.getsignal(signal.SIGINT)
+    if not callable(handle) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    interrupts = []
+
+    def note(*details: Any) -> None:
+        try:
+            handle(*details)
+        except KeyboardInterrupt as interrupt:
+            interrupts.append(interrupt)
+            raise
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handle)
+    if interrupts:
+        raise interrupts[0]
+
+
 @lru_cache(maxsize=1)
 def _pools(_modules_loaded: int) -> ThreadpoolController:
     """Finding the thread pools is slow, and only an import can add one."""
@@ -68,7 +94,7 @@ def quiet() -> Iterator[dict[type[Warning], str]]:
     """Swallow this thread's warnings, which would come once per fit; yield each kind's first."""
     outer, _listening.heard = getattr(_listening, "heard", None), {}
     try:
-        with _DIVERSION:
+        with _DIVERSION, _interruptible():
             yield _listening.heard
     finally:
         _listening.heard = outer

@@ -130,7 +130,7 @@ def check_table(order: Order, request: Request) -> TableReport:
         target=roles.target,
         task=task,
         classes=None if data.classes is None else len(data.classes),
-        left_out=[*order.reading.drop, *ids, *subjects],
+        left_out=[*table.dropped, *ids, *subjects],
         notes=table.notes,
     )
     try:

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""CSV, TSV, and columns with spaces between."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ import pyarrow.csv as arrow_csv
 from goodfit.core.errors import InputError
 from goodfit.show.words import count
 from goodfit.tables.cells import Block, Source, block_of, column_of, excerpt
-from goodfit.tables.layout import HEAD_ROWS, data_rows, find_layout
+from goodfit.tables.layout import HEAD_ROWS, NUMBER, data_rows, find_layout
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_columns
 
 
@@ -79,7 +79,20 @@ def _separator(lines: list[str]) -> str:
             return 0, 0
         return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
-    return max([",", *(mark for mark in "\t;|" if mark in text)], key=agreement)
+    best = max([",", *(mark for mark in "\t;|" if mark in text)], key=agreement)
+    return " " if not agreement(best)[0] and _spaces_part_numbers(lines) else best
+
+
+def _spaces_part_numbers(lines: list[str]) -> bool:
+    """Whether a file without other separators is a table, and not one column of phrases."""
+    try:
+        header, *body = (row for row in _reader(map(str.strip, lines), " ") if row)
+    except (csv.Error, ValueError):
+        return False
+    even = [row for row in body if len(row) - len(header) in (0, 1)]  # R names no row labels
+    numbers = [sum(map(bool, map(NUMBER.fullmatch, row))) for row in even]
+    least = 1 if len(header) > 2 or '"' in lines[0] else 2
+    return len(header) > 1 and 2 * sum(each >= least for each in numbers) > len(body)
 
 
 def _has_row_names(header: list[str], body: list[list[str]]) -> bool:

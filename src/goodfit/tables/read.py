@@ -35,6 +35,7 @@ class Table:
     notes: list[str]
     labels: dict[Any, str]
     """How the file spells each value of the target, where those are few and not text."""
+    dropped: list[str]
 
     def column(self, typed: str) -> str:
         """The name of the column that a user typed, whatever its case and padding."""
@@ -131,7 +132,7 @@ def load_table(
     if target and target in frame:
         labels = _spellings(frame[target], block.cells[source.names.index(target)])
     frame = frame[list(found)].rename(columns=found) if kinds else _named(frame, source)
-    return Table(frame, block.rows, total, notes, labels)
+    return Table(frame, block.rows, total, notes, labels, listed_names(options.drop, source.names))
 
 
 def filled_blocks(source: Source) -> Iterator[Block]:

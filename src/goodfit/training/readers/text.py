@@ -20,10 +20,11 @@ _NUMBER = re.compile(r"(\d[\d.]*(?:[eE][-+]?\d*)?)")
 
 
 def read_bytes(path: Path) -> bytes:
-    """The content of a file, unpacked if it is compressed."""
+    """The content of a file, or for "-" of standard input, unpacked if it is compressed."""
     try:
-        if (size := path.stat().st_size) <= MOST_BYTES:
-            with path.open("rb") as file:
+        piped = str(path) == "-"
+        if (size := 0 if piped else path.stat().st_size) <= MOST_BYTES:
+            with open(0 if piped else path, "rb", closefd=not piped) as file:
                 data = unpacked(file).read(MOST_BYTES + 1)
             size = len(data)
     except UNREADABLE as error:
