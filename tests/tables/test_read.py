@@ -214,6 +214,7 @@ def test_a_quoted_cell_may_span_two_runs(write, monkeypatch):
     assert table.rows.tolist() == list(range(2, 62))
 
 
+@pytest.mark.filterwarnings("error")
 def test_real_tables_agree_with_pandas(shared):
     folder = shared / "data" / "tables"
     for entry in json.loads((folder / "index.json").read_text()):
@@ -255,3 +256,24 @@ def test_spaces_part_columns(tmp_path, text):
 def test_spaces_in_a_lone_column_part_nothing(tmp_path, text):
     (tmp_path / "table.txt").write_text(text)
     assert read_table(tmp_path / "table.txt").shape == (2, 1)
+
+
+def test_a_name_with_spaces_above_spaced_numbers_is_an_error(tmp_path):
+    (tmp_path / "table.txt").write_text("net weight x y\n1 2 3\n4 5 6\n")
+    with pytest.raises(InputError, match="has 3 cells, but the header has 4"):
+        read_table(tmp_path / "table.txt")
+
+
+def test_a_few_decimals_with_a_unit_are_numbers_and_not_labels(tmp_path):
+    (tmp_path / "table.csv").write_text("weight,term\n1.5 kg,36 months\n2 kg,60 months\n")
+    found = read_table(tmp_path / "table.csv").to_dict("list")
+    assert found == {"weight": [1.5, 2], "term": ["36 months", "60 months"]}
+
+
+@pytest.mark.parametrize("symbol", "−°µ²±—✓✅½×≥→…£§━")
+def test_symbols_in_utf_8_are_read_as_they_were_written(tmp_path, symbol):
+    path = tmp_path / "table.csv"
+    for rows, times in [(2, 1), (2, 3), (40, 1), (40, 3)]:
+        cells = [f"{symbol * times}{row}.5x" for row in range(rows)]
+        path.write_text("a,b\n" + "".join(f"{cell},1\n" for cell in cells), encoding="utf-8")
+        assert read_table(path, text="a")["a"].tolist() == cells

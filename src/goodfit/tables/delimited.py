@@ -89,10 +89,13 @@ def _spaces_part_numbers(lines: list[str]) -> bool:
         header, *body = (row for row in _reader(map(str.strip, lines), " ") if row)
     except (csv.Error, ValueError):
         return False
-    even = [row for row in body if len(row) - len(header) in (0, 1)]  # R names no row labels
-    numbers = [sum(map(bool, map(NUMBER.fullmatch, row))) for row in even]
-    least = 1 if len(header) > 2 or '"' in lines[0] else 2
-    return len(header) > 1 and 2 * sum(each >= least for each in numbers) > len(body)
+
+    def is_data(row: list[str]) -> bool:
+        numbers = sum(map(bool, map(NUMBER.fullmatch, row)))
+        fits = len(row) - len(header) in (0, 1)  # R gives its row labels no name
+        return numbers >= (3 if not fits else 1 if len(header) > 2 or '"' in lines[0] else 2)
+
+    return len(header) > 1 and 2 * sum(map(is_data, body)) > len(body)
 
 
 def _has_row_names(header: list[str], body: list[list[str]]) -> bool:

@@ -17,7 +17,7 @@ from goodfit.tables.cells import Block, text_of
 HEAD_ROWS = 100
 
 NUMBER = re.compile(r"[-+−$€£(]*[.,]?\d[\d.,]*([eE][-+]?\d+)?[%)]?")
-_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]|°.?|[kcm]?[gmsl](/\w+|[²³23])?|USD|EUR|GBP|years")
+_UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]|°.?|[kcm]?[gmsl](/\w+|[²³23])?|USD|EUR|GBP|years|min|h")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme):?", re.IGNORECASE)
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from io import BufferedReader
 from typing import IO
 
-from charset_normalizer import from_bytes
-
+from goodfit.core.charset import decoded
 from goodfit.core.errors import InputError
 from goodfit.core.files import unpacked
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_packing
@@ -15,6 +14,7 @@ RUN_LENGTH = 8 * MB
 
 # Given a few accented words, a free choice among all code pages is wrong more often than right.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_GIBBERISH = 0.2
 _NAME_THE_ENCODING = "If it is a table, save it as UTF-8 or pass --encoding, such as cp1251."
 
 
@@ -45,7 +45,7 @@ def _encoding_of(stream: IO[bytes]) -> str:
         ends = (end for end in range(len(head), len(head) - MB, -2) if head[end - 1] < 0x80)
         head = head[: next(ends, None)]
     stream.seek(0)
-    match = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    match = decoded(head, _ENCODINGS)
+    if match is None or not (match.encoding == "utf_8" or match.bom or match.chaos < _GIBBERISH):
         raise InputError(f"It is not text in a known encoding. {_NAME_THE_ENCODING}")
     return match.encoding

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from goodfit.core.charset import decoded
 from goodfit.core.errors import InputError
 from goodfit.core.files import UNREADABLE, unpacked
 
@@ -39,9 +38,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, path: Path) -> str:
-    # Colour codes and backspaces look like a wrong encoding, so disorder must rule none out.
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-    if text is None:
+    if (text := decoded(data, _ENCODINGS)) is None:
         raise InputError(f"{path} is not text. Name a log in CSV, JSON or plain text.")
     return str(text)
 
