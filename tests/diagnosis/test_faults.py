@@ -100,6 +100,19 @@ def test_an_interrupt_carries_what_is_known(monkeypatch):
     assert "max_depth" in str(stop.value.report.remedies)
 
 
+def test_an_interrupt_of_the_last_fit_keeps_the_verdict():
+    class Stops(DecisionTreeRegressor):
+        def fit(self, X, y):
+            changed = self.get_params() != DecisionTreeRegressor(random_state=0).get_params()
+            if changed and len(X) == 100:
+                raise KeyboardInterrupt
+            return super().fit(X, y)
+
+    with pytest.raises(KeyboardInterrupt) as stop:
+        diagnose(Stops(), y=np.random.default_rng(0).normal(size=100) + X[:, 0])
+    assert stop.value.report.verdict == "overfit"
+
+
 def test_an_interrupt_that_the_model_swallows_still_stops_the_work():
     class Shuffles(np.random.RandomState):
         def shuffle(self, rows):

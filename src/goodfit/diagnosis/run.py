@@ -114,12 +114,12 @@ def examine(model: Any, case: Case, request: Request) -> Diagnosis:
         try:
             search.begin(request.moment(MEASURING_SHARE) - fit_seconds)
             search.go_on(request.grid, request.rivals, bool(unstable))
+            return conclude(run)
         except KeyboardInterrupt:
             if not cures.own.losses:
                 raise
             lab.deadline = 0
             raise Interrupted(conclude(run)) from None
-        return conclude(run)
 
 
 def _repeats(rows: int, cv: Any) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,8 +14,9 @@ from goodfit.core.settings import Setting
 from goodfit.core.splits import subsample
 from goodfit.engine.calm import one_thread, quiet
 from goodfit.families.base import Axis
-from goodfit.families.registry import axes_of
+from goodfit.families.registry import own_axes
 from goodfit.families.round_numbers import round_counts, round_decades
+from goodfit.families.wrappers import inner_model, inner_rows
 
 SAMPLE_ROWS = 20_000
 
@@ -72,17 +73,29 @@ def inputs_by_step(model: Any, rows: Rows) -> list[Rows]:
 
 def ranges(model: Any, inputs: Sequence[Rows]) -> list[Range]:
     """A range for each axis that has something to try, the most telling first."""
-    steps, params, found = steps_of(model), model.get_params(), []
-    for name, axis in axes_of(model).items():
-        place = max(place for place, (prefix, _) in enumerate(steps) if name.startswith(prefix))
-        own = params.get(name)
-        # A span may need numbers where the step takes text or gaps; the axis is then left out.
-        with suppress(ValueError, TypeError), quiet():
-            values = axis.span(steps[place][1], inputs[place])
-            if not np.isnan(axis.flexibility(own)) and any(value != own for value in values):
-                found.append(Range(name, axis, [own], own).including(values))
-    return found
+    return [
+        replace(span, name=prefix + span.name)
+        for (prefix, step), rows in zip(steps_of(model), inputs, strict=True)
+        for span in _of_step(step, rows)
+    ]
 
 
 def ranges_on(model: Any, sample: Rows) -> list[Range]:
     return ranges(model, inputs_by_step(model, sample))
+
+
+def _of_step(step: Any, rows: Rows) -> list[Range]:
+    if inner := inner_model(step):
+        prefix, model = inner
+        with suppress(ValueError, TypeError), quiet():  # a step may take one target at a time
+            spans = ranges_on(model, inner_rows(step, rows))
+            return [replace(span, name=prefix + span.name) for span in spans]
+    params, found = step.get_params(), []
+    for axis in own_axes(step):
+        own = params.get(axis.param)
+        # A span may need numbers where the step takes text or gaps; the axis is then left out.
+        with suppress(ValueError, TypeError), quiet():
+            values = axis.span(step, rows)
+            if not np.isnan(axis.flexibility(own)) and any(value != own for value in values):
+                found.append(Range(axis.param, axis, [own], own).including(values))
+    return found

@@ -26,6 +26,7 @@ from goodfit.families import (
     tree,
 )
 from goodfit.families.base import Axis, Family, Path, type_name
+from goodfit.families.wrappers import inner_model
 
 FAMILIES: list[Family] = [
     ridge.FAMILY,
@@ -70,14 +71,19 @@ def all_paths() -> list[type[Path]]:
     return list(dict.fromkeys(path for family in FAMILIES for path in family.paths))
 
 
+def own_axes(step: Any) -> list[Axis]:
+    family, params = family_of(step), step.get_params(deep=False)
+    known = family.types and isinstance(family.types[0], str)  # these may hide defaults
+    return [axis for axis in family.axes if known or axis.param in params]
+
+
 def axes_of(model: Any) -> dict[str, Axis]:
     """Every axis of a model, under the name that `set_params` takes, the most telling first."""
     axes: dict[str, Axis] = {}
     for prefix, step in steps_of(model):
-        params = step.get_params(deep=False)
-        family = family_of(step)
-        known = family.types and isinstance(family.types[0], str)  # these may hide defaults
-        axes |= {prefix + axis.param: axis for axis in family.axes if known or axis.param in params}
+        axes |= {prefix + axis.param: axis for axis in own_axes(step)}
+        if inner := inner_model(step):
+            axes |= {prefix + inner[0] + name: axis for name, axis in axes_of(inner[1]).items()}
     return axes
 
 
