@@ -8,9 +8,10 @@ from sklearn.compose import (
     make_column_selector,
     make_column_transformer,
 )
-from sklearn.datasets import make_regression
+from sklearn.datasets import make_friedman1, make_regression
 from sklearn.ensemble import StackingRegressor
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import BayesianRidge, LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -125,8 +126,12 @@ def test_a_large_gain_over_a_constant_is_signal_however_unsure():
 
 
 def test_a_model_with_nothing_to_try_is_not_called_well_fitted():
-    model = TransformedTargetRegressor(Ridge())
-    assert "knows no setting" in diagnose(model, X, y).headline
+    assert "knows no setting" in diagnose(BayesianRidge(), X, y).headline
+    # This one memorises, so it is tried on fewer columns, which is no setting of its own.
+    narrow = KernelRidge(1e-6, kernel="rbf", gamma=5)
+    report = diagnose(narrow, *make_friedman1(150, 8, noise=1, random_state=0), rivals=True)
+    assert any("telling columns" in each.description for each in report.remedies)
+    assert report.headline.startswith("goodfit knows no setting of KernelRidge to try, but")
 
 
 def test_lightgbm_keeps_to_one_thread(monkeypatch):

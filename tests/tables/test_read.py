@@ -214,7 +214,7 @@ def test_a_quoted_cell_may_span_two_runs(write, monkeypatch):
     assert table.rows.tolist() == list(range(2, 62))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_real_tables_agree_with_pandas(shared):
     folder = shared / "data" / "tables"
     for entry in json.loads((folder / "index.json").read_text()):

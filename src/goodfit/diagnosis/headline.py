@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from goodfit.core.pipelines import final_step
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.candidate import Candidate, Kind
 from goodfit.diagnosis.cures import EXACT_POLYNOMIAL, LONGER_TRAINING, SCALING
 from goodfit.diagnosis.verdict import Judge, Judgement
+from goodfit.families.registry import UNKNOWN, family_of
 
 if TYPE_CHECKING:
     from goodfit.diagnosis.report import Diagnosis
@@ -31,7 +33,10 @@ def headline(report: "Diagnosis", judge: Judge, judgement: Judgement, adopted: b
         return f"{model} {_why_underfit(report, judge)}."
     if report.has("no_signal"):
         return f"No setting of {model} does better: nothing that was tried beats a constant."
-    tuned = any(each.kind in (Kind.SETTING, Kind.CURE) for each in judge.standings)
+    # Any model can be given fewer columns, which says nothing of its own settings.
+    known = family_of(final_step(judge.own.model)) is not UNKNOWN
+    tried = {each.kind for each in judge.standings}
+    tuned = Kind.SETTING in tried or (known and Kind.CURE in tried)
     if report.winner:
         better = f"{judgement.winner.name} has {report.winner.gain.value:.0%} less error"
         if tuned:
