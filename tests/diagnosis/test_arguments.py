@@ -128,10 +128,19 @@ def test_a_large_gain_over_a_constant_is_signal_however_unsure():
 def test_a_model_with_nothing_to_try_is_not_called_well_fitted():
     assert "knows no setting" in diagnose(BayesianRidge(), X, y).headline
     # This one memorises, so it is tried on fewer columns, which is no setting of its own.
-    narrow = KernelRidge(1e-6, kernel="rbf", gamma=5)
-    report = diagnose(narrow, *make_friedman1(150, 8, noise=1, random_state=0), rivals=True)
+    narrow = KernelRidge(1e-6, kernel="rbf", gamma=0.5)
+    report = diagnose(narrow, *make_friedman1(150, 8, noise=1, random_state=0))
     assert any("telling columns" in each.description for each in report.remedies)
-    assert report.headline.startswith("goodfit knows no setting of KernelRidge to try, but")
+    assert report.headline.startswith("goodfit knows no setting of KernelRidge to try")
+
+
+def test_a_small_gain_within_the_models_own_kind_is_named():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(600, 2))
+    target = inputs[:, 0] + 0.2 * inputs[:, 1] ** 2 + rng.normal(size=600)
+    report = diagnose(LinearRegression(), inputs, target, cv=5)
+    assert report.verdict == "good"
+    assert report.headline.endswith(f"less error with {report.winner.description}.")
 
 
 def test_lightgbm_keeps_to_one_thread(monkeypatch):

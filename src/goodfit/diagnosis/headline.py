@@ -37,6 +37,9 @@ def headline(report: "Diagnosis", judge: Judge, judgement: Judgement, adopted: b
     known = family_of(final_step(judge.own.model)) is not UNKNOWN
     tried = {each.kind for each in judge.standings}
     tuned = Kind.SETTING in tried or (known and Kind.CURE in tried)
+    if report.winner and judgement.winner.kind.own_kind:
+        gain, change = report.winner.gain.value, report.winner.description
+        return f"{model} fits well, though it has {gain:.0%} less error with {change}."
     if report.winner:
         better = f"{judgement.winner.name} has {report.winner.gain.value:.0%} less error"
         if tuned:
