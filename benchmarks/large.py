@@ -46,10 +46,13 @@ def many_classes():
     )
 
 
-def text_column():
+def text_column(common=0):
     X, y = dense(200_000, 5)
     frame = pd.DataFrame(X).add_prefix("x")
-    frame["product"] = pd.Series(RNG.permutation(len(y)) % 100_000).map("item {}".format)
+    numbers = np.arange(len(y)) % 100_000
+    if common:  # the repeats go to a few values, which then earn a flag each
+        numbers[100_000:] %= common
+    frame["product"] = pd.Series(RNG.permutation(numbers)).map("item {}".format)
     return make_pipeline(goodfit.TableEncoder(), Ridge()), frame, y
 
 
@@ -57,10 +60,12 @@ TABLES = {
     "10k": ("10,000 × 50, ridge", lambda: (Ridge(), *dense(10_000)), None),
     "100k": ("100,000 × 50, ridge", lambda: (Ridge(), *dense(100_000)), None),
     "1m": ("1,000,000 × 50, ridge", lambda: (Ridge(), *dense(1_000_000)), None),
+    "narrow": ("100,000 × 16, ridge", lambda: (Ridge(), *dense(100_000, 16)), None),
     "wide": ("200 × 20,000, ridge", lambda: (Ridge(), *dense(200, 20_000)), None),
     "sparse": ("sparse 100,000 × 50,000, ridge", sparse_table, None),
     "classes": ("20,000 × 30, 100 classes, logistic", many_classes, None),
     "text": ("200,000 rows, 100,000 texts, ridge", text_column, None),
+    "skewed": ("The same, with 40 common texts", lambda: text_column(40), None),
     "budget10": (
         "100,000 × 50, forest, 10 s budget",
         lambda: (RandomForestRegressor(), *dense(100_000)),

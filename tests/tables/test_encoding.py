@@ -59,7 +59,7 @@ def test_every_type_with_gaps_is_finite_and_untouched(shop):
 
 def test_many_values_stay_narrow_and_ordered():
     result = encoded({"id": [f"c{n:06}" for n in range(100_000)] * 2})
-    assert result.shape[1] == 41
+    assert result.shape[1] == 1
     assert result["id alphabetically"][:100_000].is_monotonic_increasing
     assert result["id alphabetically"].nunique() > 900
 
@@ -79,3 +79,11 @@ def test_errors_name_the_column(shop):
         encoded(shop.assign(price=np.inf))
     with pytest.raises(InputError, match="lacks the column 'zip'"):
         encoded(shop, shop.drop(columns="zip"))
+
+
+@pytest.mark.parametrize(("others", "flagged"), [(5, True), (15_000, False)])
+def test_a_value_in_two_of_many_rows_has_a_flag_only_among_few_values(others, flagged):
+    texts = ["rare"] * 2 + ["usual"] * 15_000 + [f"v{row % others}" for row in range(15_000)]
+    names = TableEncoder().fit(pd.DataFrame({"t": texts})).get_feature_names_out()
+    assert "t=usual" in names
+    assert ("t=rare" in names) == flagged

@@ -20,6 +20,7 @@ from goodfit.core.errors import InputError
 Kind = Literal["number", "boolean", "date", "text"]
 
 MOST_LEVELS = 40
+RAREST = 1e-4  # of the rows
 MOST_WORDS = 100
 MOST_LANDMARKS = 1000
 
@@ -48,8 +49,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
       had gaps in training gains a flag for them.
     - A date becomes days since 1970, the season, the weekday and the hour.
     - Text gets a flag for each of its 40 commonest repeated values, a gap among them; other
-      and unseen values raise none. With more values than that, it also gets its place in the
-      alphabet, and prose gets a flag for each of its 100 commonest words.
+      and unseen values raise none. With more values than that, a flag needs one row in 10,000,
+      the text also gets its place in the alphabet, and prose gets a flag for each of its 100
+      commonest words.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -129,8 +131,10 @@ class TextCode:
         counts = np.bincount(codes, minlength=len(values))
         order = values.argsort()
         commonest = order[np.argsort(-counts[order], kind="stable")[:MOST_LEVELS]]
-        # One flag tells two values apart. A value seen once could only be memorised.
-        flagged = commonest[-1:] if len(values) <= 2 else commonest[counts[commonest] > 1]
+        # One flag tells two values apart. A value seen once could only be memorised, and among
+        # very many, one that is all but absent would cost a column and move no error.
+        least = max(2, RAREST * len(codes) * (len(values) > MOST_LEVELS))
+        flagged = commonest[-1:] if len(values) <= 2 else commonest[counts[commonest] >= least]
         self.position = position
         self.levels: list[str] = values[flagged].tolist()
         self.landmarks: list[str] = []

@@ -1,11 +1,12 @@
 """Smooth features for the columns that can bend, which let a linear model follow curves."""
 
-from itertools import pairwise
+from operator import call
 from typing import Any, Self
 
 import numpy as np
 from scipy.interpolate import BSpline
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from goodfit.core.data import Array
@@ -31,24 +32,29 @@ class Splines(TransformerMixin, BaseEstimator):
         self.curved_ = self.curved(X)
         self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
         shares = np.linspace(0, 1, self.knots)
-        self.knots_ = np.quantile(self._unit(X)[:, self.curved_], shares, axis=0).T
+        places = np.zeros((self.knots, X.shape[1]))
+        places[:, self.curved_] = np.quantile(X[:, self.curved_], shares, axis=0)
+        self.knots_ = self._unit(places)[:, self.curved_].T
         return self
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
-        X = self._unit(validate_data(self, X, dtype=float, reset=False))
-        knots, plain = [np.unique(each) for each in self.knots_], X[:, ~self.curved_]
-        ends = np.cumsum([plain.shape[1], *(len(inner) + 2 for inner in knots)])
-        features = np.empty((len(X), ends[-1]))
-        features[:, : ends[0]] = plain
-        places = zip(np.flatnonzero(self.curved_), knots, pairwise(ends), strict=True)
-        for column, inner, (start, stop) in places:
-            step = 1 / (len(inner) - 1)
-            padded = np.r_[step * np.arange(-3, 0), inner, 1 + step * np.arange(1, 4)]
-            features[:, start:stop] = BSpline(padded, np.eye(stop - start), 3)(X[:, column])
+        X = validate_data(self, X, dtype=float, reset=False)
+        splines = [_basis(np.unique(knots)) for knots in self.knots_]
+        width = np.count_nonzero(~self.curved_) + sum(len(spline.c) for spline in splines)
+        features = np.empty((len(X), width))
+        for rows in gen_batches(len(X), 5_000):  # so that a long table is never held twice
+            unit = self._unit(X[rows])
+            curves = map(call, splines, unit[:, self.curved_].T)
+            np.concatenate([unit[:, ~self.curved_], *curves], axis=1, out=features[rows])
         return features
 
     def _unit(self, X: Array) -> Array:
-        unit = X - self.low_
-        unit /= np.where(self.high_ > self.low_, self.high_ - self.low_, 1)
-        return unit.clip(0, 1, out=unit)
+        spread = np.where(self.high_ > self.low_, self.high_ - self.low_, 1)
+        return np.clip((X - self.low_) / spread, 0, 1)
+
+
+def _basis(knots: Array) -> BSpline:
+    step = 1 / (len(knots) - 1)
+    padded = np.r_[step * np.arange(-3, 0), knots, 1 + step * np.arange(1, 4)]
+    return BSpline(padded, np.eye(len(knots) + 2), 3)

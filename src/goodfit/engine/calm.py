@@ -55,28 +55,25 @@ def _diverted_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """Some networks swallow Ctrl-C and pass for fitted, so it is raised again after them."""
-    handle = signal.getsignal(signal.SIGINT)
+def _noted_interrupts() -> Iterator[list[KeyboardInterrupt]]:
+    """Some networks swallow Ctrl-C and pass for fitted, so it is noted on its way to them."""
+    handle, noted = signal.getsignal(signal.SIGINT), list[KeyboardInterrupt]()
     if not callable(handle) or threading.current_thread() is not threading.main_thread():
-        yield
+        yield noted
         return
-    interrupts = []
 
     def note(*details: Any) -> None:
         try:
             handle(*details)
         except KeyboardInterrupt as interrupt:
-            interrupts.append(interrupt)
+            noted.append(interrupt)
             raise
 
     signal.signal(signal.SIGINT, note)
     try:
-        yield
+        yield noted
     finally:
         signal.signal(signal.SIGINT, handle)
-    if interrupts:
-        raise interrupts[0]
 
 
 @lru_cache(maxsize=1)
@@ -94,8 +91,11 @@ def quiet() -> Iterator[dict[type[Warning], str]]:
     """Swallow this thread's warnings, which would come once per fit; yield each kind's first."""
     outer, _listening.heard = getattr(_listening, "heard", None), {}
     try:
-        with _DIVERSION, _interruptible():
+        watch = _noted_interrupts() if outer is None else nullcontext(_listening.interrupts)
+        with _DIVERSION, watch as _listening.interrupts:
             yield _listening.heard
+        if _listening.interrupts:
+            raise _listening.interrupts[0]
     finally:
         _listening.heard = outer
 
