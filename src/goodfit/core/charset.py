@@ -13,5 +13,5 @@ def decoded(data: bytes, encodings: list[str]) -> CharsetMatch | None:
         data, threshold=float("inf"), cp_isolation=encodings, preemptive_behaviour=False
     )
     return max(
-        found, key=lambda each: each.encoding == "utf_8" and each.multi_byte_usage > 0, default=None
+        found, key=lambda each: each.encoding == "utf_8" and not data.isascii(), default=None
     )

@@ -1,6 +1,7 @@
 """Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24 2:30 PM or 31 Jan 2024."""
 
 import re
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -44,6 +45,9 @@ def read_dates(texts: pa.Array, orders: list[str]) -> dict[str, Moments]:
     minutes = 60 * (hour - zone) + number("minute") - np.copysign(number("zone_minute"), zone)
     times = np.round(1e6 * (60 * minutes + number("second"))).astype("timedelta64[us]")
     days = pc.struct_field(match, "day").fill_null("").dictionary_encode()
+    with suppress(pa.ArrowInvalid):  # days such as 2024-01-31 have one reading, and a quick one
+        moments = days.dictionary.cast(pa.date32()).to_numpy(zero_copy_only=False)
+        return dict.fromkeys(orders, moments[days.indices] + times)
     pieces = [re.findall(r"\d+|[a-z]+", day.lower()) for day in days.dictionary.to_pylist()]
     return {
         order: np.array([_day(each, order) for each in pieces], "datetime64[us]")[days.indices]
