@@ -18,7 +18,7 @@ from goodfit.show.result import Result
 from goodfit.studies.sweep.axis_curve import AxisCurve
 
 if TYPE_CHECKING:
-    from goodfit.studies.bias_variance.run import BiasVariance
+    from goodfit.studies.bias_variance.result import BiasVariance
     from goodfit.studies.forecast.result import Forecast
 
 

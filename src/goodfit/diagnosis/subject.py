@@ -13,7 +13,8 @@ from goodfit.diagnosis.race import Race
 from goodfit.engine.lab import Lab
 from goodfit.engine.row_losses import evenly
 from goodfit.show.source import assignment
-from goodfit.studies.bias_variance.run import BiasVariance, bias_variance_in
+from goodfit.studies.bias_variance.result import BiasVariance
+from goodfit.studies.bias_variance.run import bias_variance_in
 from goodfit.studies.forecast.result import Forecast
 from goodfit.studies.forecast.run import forecast_in
 

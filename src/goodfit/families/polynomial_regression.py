@@ -62,11 +62,11 @@ class PolynomialRegression(RegressorMixin, BaseEstimator):
         factor = Triangle.of(self._basis, width, X, y, weights).factor
         penalty = np.sqrt(self.alpha) * to_powers.astype(float).toarray() if self.alpha else None
         solved = _solve(factor[:, :width], factor[:, width:], penalty)
-        if not self.alpha and (spread := condition(factor[:width, :width])) < 1e7:
-            # About what rounding does to each raw coefficient.
-            slip = 1e-16 * spread * np.abs(solved).max() * abs(to_powers).sum(axis=1)[:, None]
-            if len(X) * width < FEW_CELLS or (slip > 1e-8 * np.abs(to_powers @ solved)).any():
-                solved = self._refined(solved, factor[:width, :width], X, y, weights)
+        spread = np.inf if self.alpha else condition(factor[:width, :width])
+        if spread < 1e7 and (
+            len(X) * width < FEW_CELLS or _loses_digits(solved, to_powers, spread)
+        ):
+            solved = self._refined(solved, factor[:width, :width], X, y, weights)
         solved = solved.reshape(width, *y.shape[1:])
         self._weights = solved.astype(float)
         raw = (to_powers @ solved).astype(float)
@@ -104,6 +104,12 @@ def _fault(params: Setting) -> str | None:
     if not (is_positive(params["alpha"]) or (np.isscalar(params["alpha"]) and not params["alpha"])):
         return f"alpha must be a finite number from 0, not {params['alpha']!r}"
     return None
+
+
+def _loses_digits(solved: Array, to_powers: Any, spread: float) -> bool:
+    """Whether rounding, at condition number `spread`, may reach a raw coefficient's 8th digit."""
+    slip = 1e-16 * spread * np.abs(solved).max() * abs(to_powers).sum(axis=1)[:, None]
+    return bool((slip > 1e-8 * np.abs(to_powers @ solved)).any())
 
 
 def _solve(design: Array, targets: Array, penalty: Array | None) -> Array:

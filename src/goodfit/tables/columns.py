@@ -134,8 +134,8 @@ class Converter:
         readings = self.conventions.allowed(numbers.by_mark)
         valid = max((~np.isnan(each) for each in readings.values()), key=column.share)
         # A few values with a word, such as "36 months" or "1st", are labels, unlike "1.5 kg".
-        measured = valid.all() and column.matching(r"\d[.,]\d").any()
-        if not (kind or measured) and numbers.unit[:1].isalpha() and len(column) <= _FEW_VALUES:
+        worded = not kind and numbers.unit[:1].isalpha() and len(column) <= _FEW_VALUES
+        if worded and not (valid.all() and column.matching(r"\d[.,]\d").any()):
             return None
         if not self._accepts(name, column, valid, "number", kind):
             return None

@@ -79,8 +79,9 @@ def _separator(lines: list[str]) -> str:
             return 0, 0
         return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
-    best = max([",", *(mark for mark in "\t;|" if mark in text)], key=agreement)
-    return " " if not agreement(best)[0] and _spaces_part_numbers(lines) else best
+    agreed = {mark: agreement(mark) for mark in ",\t;|" if mark == "," or mark in text}
+    best = max(agreed, key=agreed.__getitem__)
+    return " " if not agreed[best][0] and _spaces_part_numbers(lines) else best
 
 
 def _spaces_part_numbers(lines: list[str]) -> bool:

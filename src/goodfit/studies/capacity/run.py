@@ -31,7 +31,7 @@ MOST_ROWS_SCORED = 20_000
 FIXED_STEPS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PolynomialFeatures)
 
 
-def capacity(model: Any, X: Any, y: Any, *, random_state: Any = 0) -> "Capacity":
+def capacity(model: Any, X: Any, y: Any, *, random_state: Any = 0) -> Capacity:
     """Count what `model` can express on these rows, and see how well it fits shuffled labels.
 
     >>> from sklearn.datasets import load_diabetes

@@ -32,7 +32,7 @@ def forecast(
     sample_weight: Any = None,
     n_jobs: int | None = -1,
     random_state: Any = 0,
-) -> "Forecast":
+) -> Forecast:
     """The error to expect of `model`, with its settings unchanged, when trained on `rows` rows.
 
     `rows` is by default four times as many as `X` has. The other arguments are those of
@@ -51,7 +51,7 @@ def forecast(
 
 def forecast_in(
     lab: Lab, model: Any, rows: int, cv: Any = None, floor: float | None = None
-) -> "Forecast":
+) -> Forecast:
     """`floor` is the lowest held-out error that any model is known to reach on these rows."""
     if not is_positive(rows) or rows % 1:
         raise InputError(f"rows={rows!r} is not a number of rows. Pass one such as 10_000.")

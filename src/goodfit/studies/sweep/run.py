@@ -40,7 +40,7 @@ def sweep(
     sample_weight: Any = None,
     n_jobs: int | None = -1,
     random_state: Any = 0,
-) -> "Tuning":
+) -> Tuning:
     """Measure `model` along its most telling axis, or over `grid`.
 
     `grid` is a dictionary of parameter values, or a list of them, as GridSearchCV takes. Without
