@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
+from goodfit.core.numbers import parse_number
 from goodfit.show.words import count, listing
 from goodfit.tables.cells import Block, Source, column_of, excerpt, text_of
-from goodfit.tables.conventions import Conventions
+from goodfit.tables.conventions import Conventions, Readings
 from goodfit.tables.dates import looks_like_dates, read_dates
 from goodfit.tables.distinct import GAPS, QUANTITY_GAPS, Distinct
-from goodfit.tables.numbers import plain_numbers, read_numbers
 from goodfit.tables.options import ReadOptions
 
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"
@@ -91,14 +91,14 @@ class Converter:
         """Most columns hold bare numbers and gaps, and need no closer look."""
         mark = self.conventions.decimal
         gaps: list[str] = []
-        numbers = None if self.missing else plain_numbers(cells, mark)
+        numbers = None if self.missing else _cast_numbers(cells, mark)
         if numbers is None:
             gap = pc.is_in(cells, self._quantity_gaps)
             gaps = cells.filter(gap).to_pylist()
             cells = pc.if_else(gap, None, cells)
             if cells.null_count == len(cells) and not kind:
                 return None
-            if (numbers := plain_numbers(pc.ascii_trim_whitespace(cells), mark)) is None:
+            if (numbers := _cast_numbers(pc.ascii_trim_whitespace(cells), mark)) is None:
                 return None
         values = _narrowed(numbers.to_numpy(zero_copy_only=False))
         if not kind and _has_codes(cells, values):
@@ -130,17 +130,17 @@ class Converter:
             return None
         if not kind and column.matching(_CODE).any():
             return None
-        numbers = read_numbers(column.values)
-        readings = self.conventions.allowed(numbers.by_mark)
+        by_mark, unit = _parse_numbers(column.values)
+        readings = self.conventions.allowed(by_mark)
         valid = max((~np.isnan(each) for each in readings.values()), key=column.share)
         # A few values with a word, such as "36 months" or "1st", are labels, unlike "1.5 kg".
-        worded = not kind and numbers.unit[:1].isalpha() and len(column) <= _FEW_VALUES
+        worded = not kind and unit[:1].isalpha() and len(column) <= _FEW_VALUES
         if worded and not (valid.all() and column.matching(r"\d[.,]\d").any()):
             return None
         if not self._accepts(name, column, valid, "number", kind):
             return None
-        if numbers.unit:
-            self._units[name] = numbers.unit
+        if unit:
+            self._units[name] = unit
         return _narrowed(column.spread(self.conventions.choose_numbers(name, column, readings)))
 
     def _text(self, name: str, cells: pa.Array, rows: NDArray[np.int64], kind: str | None) -> Any:
@@ -188,6 +188,30 @@ class Converter:
         if gaps:
             self._gaps += gaps
             self._gappy[name] = None
+
+
+def _cast_numbers(texts: pa.Array, mark: str | None) -> pa.Array | None:
+    """The quick way, for a column of bare numbers with this decimal mark or with none."""
+    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
+        return None
+    if mark == ",":
+        texts = pc.replace_substring(texts, ",", ".")
+    try:
+        # A cast goes on to the end after it fails, so a few cells are tried first.
+        if len(texts) > 1000:
+            texts[:100].cast(pa.float64())
+        return texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
+def _parse_numbers(texts: pa.Array) -> tuple[Readings, str]:
+    """The values under each mark, and the commonest unit. Only it counts: 5 kg is not 5 lb."""
+    points, commas, units = zip(*map(parse_number, texts.to_pylist()), strict=True)
+    counts = Counter(unit for unit in units if unit is not None)
+    usual = max(counts, key=counts.__getitem__, default="")
+    fits = [unit in ("", usual) for unit in units]
+    return {".": np.where(fits, points, np.nan), ",": np.where(fits, commas, np.nan)}, usual
 
 
 def _typed(cells: pa.Array, kind: str | None) -> Any:

@@ -8,15 +8,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
+from goodfit.core.numbers import MARKS, PROOF_OF_MARK
 from goodfit.tables.distinct import Distinct
-from goodfit.tables.numbers import proven_marks
 from goodfit.tables.options import ReadOptions
 
 Readings = dict[str, NDArray[Any]]
 """A column's distinct values under each convention, with NaN or NaT where it does not fit."""
 
 _ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
-_MARKS = {".": "point", ",": "comma"}
 _SHORT_DATE = r"^\s*{}[-/.]{}[-/.](\d\d|\d{{4}})(\s|$)"
 _PAST_TWELVE, _MONTH = r"(1[3-9]|2\d|3[01])", r"(0?[1-9]|1[0-2])"
 _PROOFS = {
@@ -39,17 +38,16 @@ class Conventions:
         if columns:
             rows = max(50_000 // len(columns), 5)
             texts = pa.concat_arrays([column[:rows] for column in columns]).unique()
-            self._proven |= proven_marks(texts)
-            for order, proof in _PROOFS.items():
+            for convention, proof in (PROOF_OF_MARK | _PROOFS).items():
                 if pc.any(pc.match_substring_regex(texts, proof)).as_py():
-                    self._proven.add(order)
+                    self._proven.add(convention)
 
     @property
     def decimal(self) -> str | None:
         """The mark under which to read a bare number such as 1.234, if there is no doubt."""
         if self._options.decimal:
             return self._options.decimal
-        if proven := self._only_proven(_MARKS):
+        if proven := self._only_proven(MARKS):
             return proven
         # Semicolons are the sign of a country where 1.234 is a whole number.
         doubtful = self._separator == ";" or ("," in self._proven and self._separator != ",")
@@ -65,11 +63,11 @@ class Conventions:
         if self._separator == ",":
             usual = None if usual == "," and not commas else usual
         elif commas:
-            usual = self._only_proven(_MARKS)
+            usual = self._only_proven(MARKS)
         cure = "Pass --decimal . if the point is the decimal mark, or --decimal , if the comma is."
         mark, decisive = self._choose(name, column, readings, usual, cure)
         if decisive and (commas or mark == ","):
-            self._used[f"a decimal {_MARKS[mark]}"] = None
+            self._used[f"a decimal {MARKS[mark]}"] = None
         return readings[mark]
 
     def choose_dates(self, name: str, column: Distinct, readings: Readings) -> NDArray[Any]:

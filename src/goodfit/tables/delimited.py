@@ -3,9 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -13,25 +11,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
+from goodfit.core.dialects import DECLARATION, csv_rows, rank_separators
 from goodfit.core.errors import InputError
 from goodfit.show.words import count
 from goodfit.tables.cells import Block, Source, block_of, column_of, excerpt
-from goodfit.tables.layout import HEAD_ROWS, NUMBER, data_rows, find_layout
+from goodfit.tables.layout import HEAD_ROWS, data_rows, find_layout
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_columns
 
 
 def open_delimited(first: str, rest: Iterator[str]) -> Source:
     """The table in runs of lines, of which `first` is the first."""
     lines = _head_lines(first)
-    declared = re.match(r'"?sep=(.)"?\s', first)
-    separator = declared[1] if declared else _separator(lines)
-    reader = _reader(lines, separator)
+    separator = rank_separators(lines)[0]
+    reader = csv_rows(lines, separator)
     head: list[list[str]] = []
     ends = []
     try:
         for row in islice(reader, HEAD_ROWS):
             check_columns(len(row))
-            head.append([] if declared and not head else row)
+            head.append([] if not head and DECLARATION.match(first) else row)
             ends.append(reader.line_num)
     except csv.Error:
         raise _open_quote(len(head) + 1) from None
@@ -58,45 +56,6 @@ def _head_lines(text: str) -> list[str]:
         if len(lines) >= 2 * HEAD_ROWS or (size > MB // 4 and len(lines) >= 12):
             break
     return lines
-
-
-def _reader(lines: Iterable[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _separator(lines: list[str]) -> str:
-    """The one that cuts the most rows into the same number of cells."""
-    text = "".join(lines)
-    if re.fullmatch(r"[^,\t|\n]*\n(-?\d*(,\d+)?\n)*", text):
-        return ";"  # One column, in which any comma is a decimal mark.
-
-    def agreement(separator: str) -> tuple[int, int]:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            widths.update(len(row) for row in _reader(lines, separator) if row)
-        uncut = widths.pop(1, 0)
-        if 3 * widths.total() < uncut:  # It is only part of some cells.
-            return 0, 0
-        return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
-
-    agreed = {mark: agreement(mark) for mark in ",\t;|" if mark == "," or mark in text}
-    best = max(agreed, key=agreed.__getitem__)
-    return " " if not agreed[best][0] and _spaces_part_numbers(lines) else best
-
-
-def _spaces_part_numbers(lines: list[str]) -> bool:
-    """Whether a file without other separators is a table, and not one column of phrases."""
-    try:
-        header, *body = (row for row in _reader(map(str.strip, lines), " ") if row)
-    except (csv.Error, ValueError):
-        return False
-
-    def is_data(row: list[str]) -> bool:
-        numbers = sum(map(bool, map(NUMBER.fullmatch, row)))
-        fits = len(row) - len(header) in (0, 1)  # R gives its row labels no name
-        return numbers >= (3 if not fits else 1 if len(header) > 2 or '"' in lines[0] else 2)
-
-    return len(header) > 1 and 2 * sum(map(is_data, body)) > len(body)
 
 
 def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
@@ -159,7 +118,7 @@ def _regular(run: str, width: int, separator: str) -> list[pa.ChunkedArray] | No
 
 def _rows(run: str, separator: str, start: int) -> Iterator[list[str]]:
     try:
-        for row in _reader(io.StringIO(run), separator):
+        for row in csv_rows(io.StringIO(run), separator):
             yield row
             start += 1
     except csv.Error:

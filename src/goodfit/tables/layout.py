@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median_low
 
 import numpy as np
@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from goodfit.core.errors import InputError
+from goodfit.core.numbers import LOOKS_NUMERIC
 from goodfit.show.words import count
 from goodfit.tables.cells import Block, text_of
 
 HEAD_ROWS = 100
 
-NUMBER = re.compile(r"[-+−$€£(]*[.,]?\d[\d.,]*([eE][-+]?\d+)?[%)]?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]|°.?|[kcm]?[gmsl](/\w+|[²³23])?|USD|EUR|GBP|years|min|h")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme):?", re.IGNORECASE)
 
@@ -70,7 +70,7 @@ def _header_row(rows: dict[int, list[str]]) -> int:
     # The corner above a column of row names is often empty, so it counts as filled.
     filled = {number: 1 + sum(map(bool, cells[1:])) for number, cells in rows.items()}
     wide = max(filled.values()) / 2
-    numeric = [number for number, cells in rows.items() if any(map(NUMBER.fullmatch, cells))]
+    numeric = [number for number, cells in rows.items() if any(map(LOOKS_NUMERIC.fullmatch, cells))]
     if numeric and 2 * len(numeric) > len([number for number in rows if number > numeric[0]]):
         usual = median_low(filled[number] for number in numeric)
         data = next(number for number in numeric if filled[number] >= usual)
@@ -89,7 +89,7 @@ def _header_row(rows: dict[int, list[str]]) -> int:
 
 def _is_data(header: list[str], below: list[str]) -> bool:
     """Whether numbers head all numeric columns, and not in order, as years or wavelengths do."""
-    names = [name for name, cell in zip(header, below, strict=False) if NUMBER.fullmatch(cell)]
+    names = list(compress(header, map(LOOKS_NUMERIC.fullmatch, below)))
     if not names or not all(re.fullmatch(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", name) for name in names):
         return False
     steps = {np.sign(float(b) - float(a)) for a, b in pairwise(names)}
@@ -100,12 +100,12 @@ def _is_data(header: list[str], below: list[str]) -> bool:
 
 
 def _is_units(row: list[str], below: list[str]) -> bool:
-    if any(map(NUMBER.fullmatch, row)):
+    if any(map(LOOKS_NUMERIC.fullmatch, row)):
         return False
     if all(re.fullmatch("[-–]*", cell) for cell in row):
         return True
     pairs = zip(row, below, strict=False)
-    return any(_UNIT.fullmatch(unit) and NUMBER.fullmatch(cell) for unit, cell in pairs)
+    return any(_UNIT.fullmatch(unit) and LOOKS_NUMERIC.fullmatch(cell) for unit, cell in pairs)
 
 
 def _blank(block: Block) -> np.ndarray:
@@ -124,4 +124,4 @@ def _ends_in_totals(block: Block) -> bool:
     column, label = next(filled)
     if not _TOTAL.fullmatch(label) or pc.sum(pc.equal(column, column[-1])).as_py() > 1:
         return False
-    return all(NUMBER.search(text) or text == "-" for _, text in filled)
+    return all(LOOKS_NUMERIC.search(text) or text == "-" for _, text in filled)

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from math import isnan, nan
 from typing import Any
-from unicodedata import normalize
 
+from goodfit.core.numbers import parse_number
 from goodfit.training.names import SPLITS, clock
 
 # Columns whose text says what the numbers in the same row are.
 SPLIT_KEYS = frozenset({"split", "phase", "mode", "stage", "set", "subset", "dataset", "type"})
 NAME_KEYS = frozenset({"key", "tag", "metric", "name", "variable"})
 _WRAPPED = re.compile(r"^(?:tensor|np\.float\d+)\(([^,)]*).*", re.DOTALL)
-_PADDING = str.maketrans("−", "-", " '’%")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 def to_number(value: Any, decimal_comma: bool = False) -> float | None:
@@ -20,16 +19,15 @@ def to_number(value: Any, decimal_comma: bool = False) -> float | None:
     if type(value) is int and abs(value) < 2**63:
         return float(value)
     if isinstance(value, str):
-        value = _WRAPPED.sub(r"\1", normalize("NFKC", value).strip()).translate(_PADDING)
-        if decimal_comma:
-            value = value.translate({ord(","): ".", ord("."): ","})
-        if "_" in value:
-            return None
-        if _GROUPED.fullmatch(value):
-            value = value.replace(",", "")
-    elif isinstance(value, list) and len(value) == 1:
+        text = _WRAPPED.sub(r"\1", value.strip())
+        if text.lower().lstrip("+-") == "nan":  # In a log, NaN is a result and not a gap.
+            return nan
+        point, comma, unit = parse_number(text)
+        number = comma if decimal_comma else point
+        return None if isnan(number) or unit not in ("", "%") else number
+    if isinstance(value, list) and len(value) == 1:
         return to_number(value[0])
-    elif isinstance(value, bool):
+    if isinstance(value, bool):
         return None
     try:
         return float(value.item() if hasattr(value, "item") else value)

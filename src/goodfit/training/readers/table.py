@@ -4,22 +4,21 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from goodfit.core.dialects import csv_rows, rank_separators
 from goodfit.core.errors import InputError
+from goodfit.core.numbers import PROOF_OF_MARK
 from goodfit.training.history import Event, Rows
 from goodfit.training.names import clock, metric
 from goodfit.training.readers.cells import to_number, to_row
 
-SEPARATORS = (",", "\t", ";", "|", r"\s{2,}", r"\s+")
+_ALIGNED = (r"\s{2,}", r"\s+")  # Two spaces come first, since a name may hold one.
 _DIGIT = re.compile(r"\d")
-_DECIMAL_COMMA = re.compile(
-    r"[-+−]?(0,\d+|[\d. ]+,(\d{1,2}|\d{4,})|[\d.]+,\d+[eE].*|\d+\.\d{3},\d+) ?%?"
-)
-_DECIMAL_POINT = re.compile(r"[-+−]?(0\.\d+|[\d,]+\.(\d{1,2}|\d{4,})).*")
 
 
 def read_table(head: Sequence[str], lines: Iterable[str]) -> Rows | None:
+    separators = [mark for mark in rank_separators(head) if mark != " "]
     for place in range(len(head)):
-        for separator in SEPARATORS:
+        for separator in (*separators, *_ALIGNED):
             sample = _split(head[place : place + 4], separator)
             names = next(sample)
             if _is_header(names, first=place == 0 and len(separator) == 1) and any(
@@ -36,7 +35,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
             yield re.split(separator, line.strip())
         elif '"' in line and len(line) < csv.field_size_limit():
             # Line by line, so that one stray quote cannot swallow the rest of the log.
-            yield next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            yield next(csv_rows([line], separator))
         else:
             yield line.split(separator)
 
@@ -50,9 +49,7 @@ def _is_header(cells: Sequence[str], first: bool = False) -> bool:
 
 
 def _is_data(cells: Sequence[str], names: Sequence[str]) -> bool:
-    numbers = sum(
-        to_number(cell) is not None or to_number(cell, True) is not None for cell in cells
-    )
+    numbers = sum({to_number(cell), to_number(cell, True)} != {None} for cell in cells)
     if len(names) == 1:
         return numbers == len(cells) == 1 and " " not in names[0].strip()
     # Printed lines, unlike rows, name their numbers: "epoch 3 loss: 0.41".
@@ -62,10 +59,9 @@ def _is_data(cells: Sequence[str], names: Sequence[str]) -> bool:
 
 def _has_decimal_comma(lines: Sequence[str], separator: str) -> bool:
     """Whether 1,234 means a little over one, going by the numbers that leave no doubt."""
-    cells = [cell.strip() for row in _split(lines, separator) for cell in row]
-    commas = sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells)
-    points = sum(bool(_DECIMAL_POINT.fullmatch(cell)) for cell in cells)
-    return commas > points or (not points and any("," in cell for cell in cells))
+    cells = [cell for row in _split(lines, separator) for cell in row]
+    points, commas = (sum(bool(re.match(PROOF_OF_MARK[mark], c)) for c in cells) for mark in ".,")
+    return commas > points or (not points and separator != "," and "," in "".join(cells))
 
 
 def _rows(table: Iterable[list[str]], header: list[str], decimal_comma: bool) -> Rows:
