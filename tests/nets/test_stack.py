@@ -1,5 +1,9 @@
 """A member of a stack is the network that it would be alone."""
 
+import gc
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from unittest import mock
 
@@ -18,6 +22,7 @@ from goodfit.engine.row_losses import said
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers
 from goodfit.nets import NetClassifier, NetRegressor, path, training
+from goodfit.nets.stack import Stack, run_and_capture
 
 BASE = {"hidden": (20, 5), "epochs": 8, "batch_size": 32, "learning_rate": 0.02, "random_state": 0}
 SETTINGS = list(
@@ -118,6 +123,34 @@ def test_one_that_diverges_or_is_invalid_leaves_the_others_untouched(noisy):
     assert "learning_rate must be" in sweep.first_error(3)
     beside = np.concatenate([found["said"][:2] for found in sweep.outputs], axis=1)
     np.testing.assert_allclose(beside, predictions(model, data, splits, settings[:2]), atol=1e-6)
+
+
+def test_a_stack_is_freed_without_the_garbage_collector(noisy, monkeypatch):
+    stacks = []
+
+    def watched(members):
+        stacks.append(weakref.ref(stack := Stack(members)))
+        return stack
+
+    monkeypatch.setattr(training, "Stack", watched)
+    gc.disable()
+    try:
+        NetRegressor(**BASE, dropout=0.2, early_stopping=True).fit(*noisy(80))
+        assert [stack() for stack in stacks] == [None]
+    finally:
+        gc.enable()
+
+
+def test_threads_capture_one_at_a_time():
+    order = []
+
+    def capture(thread):
+        run_and_capture(lambda: (order.append(thread), time.sleep(0.01)), "cuda")
+
+    with mock.patch.object(torch, "cuda"), ThreadPoolExecutor(4) as pool:
+        list(pool.map(capture, range(4)))
+    assert len(order) == 8
+    assert order[::2] == order[1::2]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")

@@ -6,6 +6,7 @@ since autograd's bookkeeping costs more than the arithmetic of small layers.
 """
 
 from collections.abc import Callable, Sequence
+from threading import Lock
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from goodfit.nets.member import Member
 from goodfit.nets.weights import Weights
 
 MASKS = 2**18  # how many dropout masks a step chooses from
+_CAPTURE_LOCK = Lock()  # CUDA graphs allow one capture at a time in a process
 
 
 class Stack:
@@ -36,7 +38,9 @@ class Stack:
         self.batches = self.lesson_of.new_zeros((first.steps, len(members), first.batch))
         self.cursor = self.lesson_of.new_zeros(1)
         self.losses = self.inputs.new_zeros((len(members), first.outputs, first.batch))
-        self.step = _as_graph(self._step, self.device) if self.inputs.is_cuda else self._step
+        # Nothing held here may refer back to the stack. In a cycle, the graph would be freed
+        # by the garbage collector, perhaps during another capture, which that would break.
+        self.graph: torch.cuda.CUDAGraph | None = None
 
         self.hidden = list(members[0].padded_widths[1:-1])
         self.drops = bool(self.hidden) and any(each.recipe.dropout for each in members)
@@ -60,7 +64,12 @@ class Stack:
             self.picks.copy_(self._tensor(picks)[:, self.lesson_of])
         self.cursor.zero_()
         for _ in range(steps):
-            self.step()
+            if not self.inputs.is_cuda:
+                self._step()
+            elif self.graph is None:
+                self.graph = run_and_capture(self._step, self.device)
+            else:
+                self.graph.replay()
         self.weights.flush()
         return self._take_losses() / steps
 
@@ -135,24 +144,16 @@ def _gather(table: Tensor, rows: Tensor) -> Tensor:
     return table.index_select(0, rows.flatten()).view(*rows.shape, -1).mT
 
 
-def _as_graph(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
-    """`step`, with its few dozen kernels launched as one. The first call records them."""
-    graph, recorded = torch.cuda.CUDAGraph(), False
-
-    def run() -> None:
-        nonlocal recorded
-        with torch.cuda.device(device):
-            if recorded:
-                graph.replay()
-                return
-            # Recording runs nothing, and needs a warm-up on a side stream: the step itself.
-            side = torch.cuda.Stream()
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
-                step()
-            torch.cuda.current_stream().wait_stream(side)
-            with torch.cuda.graph(graph, stream=side):
-                step()
-            recorded = True
-
-    return run
+def run_and_capture(step: Callable[[], None], device: torch.device) -> "torch.cuda.CUDAGraph":
+    """Run `step` once, and return a graph that launches its few dozen kernels as one."""
+    with _CAPTURE_LOCK, torch.cuda.device(device):
+        # Capturing runs nothing, and needs a warm-up on a side stream: the step itself.
+        graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            step()
+        torch.cuda.current_stream().wait_stream(side)
+        # In the default mode, an allocation by another thread would break the capture.
+        with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
+            step()
+    return graph
