@@ -13,9 +13,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import goodfit
 from goodfit.nets import NetClassifier, NetRegressor
-from goodfit.nets.lesson import Examples, Lesson
+from goodfit.nets.batches import Examples, TrainingBatches
+from goodfit.nets.hyperparameters import Hyperparameters
 from goodfit.nets.member import Member
-from goodfit.nets.recipe import Recipe
 from goodfit.nets.stack import Stack
 
 QUICK = {"hidden": 16, "epochs": 20, "learning_rate": 0.02}
@@ -34,31 +34,31 @@ def test_steps_agree_with_autograd(noisy, optimizer, classes, dropout):
     X, y = noisy(70, classes=classes)
     y = np.unique(y, return_inverse=True)[1] if classes else np.column_stack([y, X[:, 2]])
     net = NetRegressor((16, 32), l1=0.002, l2=0.03, learning_rate=0.01, batch_size=30)
-    recipe = Recipe.of(net.get_params() | {"optimizer": optimizer, "dropout": dropout})
-    lesson = Lesson(Examples.of(X, y, np.linspace(0.2, 3, 70)), classes, recipe)
-    member = Member(lesson, recipe, frozenset())
+    params = Hyperparameters.of(net.get_params() | {"optimizer": optimizer, "dropout": dropout})
+    batches = TrainingBatches(Examples.of(X, y, np.linspace(0.2, 3, 70)), classes, params)
+    member = Member(batches, params, frozenset())
     stack = Stack([member])
 
     layers = [
-        [torch.tensor(a, requires_grad=True) for a in each] for each in member.first_weights()
+        [torch.tensor(a, requires_grad=True) for a in each] for each in member.initial_weights()
     ]
     kind = torch.optim.Adam if optimizer == "adam" else torch.optim.SGD
     reference = kind([part for layer in layers for part in layer], lr=0.01)
-    for batches in islice(lesson.epochs(), 3):
+    for epoch in islice(batches.epochs(), 3):
         reported, losses = stack.train_epoch()[0], []
-        for step, rows in enumerate(batches):
+        for step, rows in enumerate(epoch):
             stack.cursor.fill_(step)
             masks = [mask[0].T for mask in stack._masks()] if dropout else [1, 1]
-            signal = torch.tensor(lesson.inputs[rows]).double()
+            signal = torch.tensor(batches.inputs[rows]).double()
             for (weights, biases), mask in zip(layers, masks, strict=False):
                 signal = (signal @ weights.T + biases).relu() * mask
             said = signal @ layers[-1][0].T + layers[-1][1]
-            answers = torch.tensor(lesson.answers[rows]).double()
+            targets = torch.tensor(batches.targets[rows]).double()
             if classes:
-                each = torch.nn.CrossEntropyLoss(reduction="none")(said, answers[:, 0].long())
+                each = torch.nn.CrossEntropyLoss(reduction="none")(said, targets[:, 0].long())
             else:
-                each = (said - answers[:, :2]).square().mean(dim=1)
-            losses.append(each @ answers[:, -1])
+                each = (said - targets[:, :2]).square().mean(dim=1)
+            losses.append(each @ targets[:, -1])
             penalty = sum(0.002 * w.abs().sum() + 0.015 * w.square().sum() for w, _ in layers)
             reference.zero_grad()
             (losses[-1] + penalty).backward()
@@ -70,8 +70,10 @@ def test_steps_agree_with_autograd(noisy, optimizer, classes, dropout):
 
 
 def test_dropout_drops_its_share_afresh_and_keeps_the_mean(noisy):
-    recipe = Recipe.of(NetRegressor(dropout=0.3).get_params())
-    stack = Stack([Member(Lesson(Examples.of(*noisy(256), None), 0, recipe), recipe, frozenset())])
+    params = Hyperparameters.of(NetRegressor(dropout=0.3).get_params())
+    stack = Stack(
+        [Member(TrainingBatches(Examples.of(*noisy(256), None), 0, params), params, frozenset())]
+    )
     masks = []
     for _ in range(2):
         stack.train_epoch()
@@ -126,15 +128,15 @@ def test_history_is_read_and_early_stopping_keeps_its_best_epoch(noisy):
 
 def test_the_validation_share_keeps_the_classes_and_stays_out_of_training():
     X, y = np.arange(100.0)[:, None], (np.arange(100) < 20).astype(int)
-    recipe = Recipe.of(NetClassifier(early_stopping=True, batch_size=32).get_params())
-    lesson = Lesson(Examples.of(X, y, None), 2, recipe)
+    params = Hyperparameters.of(NetClassifier(early_stopping=True, batch_size=32).get_params())
+    batches = TrainingBatches(Examples.of(X, y, None), 2, params)
     trained, held = (
-        rows[lesson.answers[rows, -1] > 0]
-        for rows in (next(lesson.epochs()), lesson.validation_batches)
+        rows[batches.targets[rows, -1] > 0]
+        for rows in (next(batches.epochs()), batches.validation_batches)
     )
     assert sorted([*trained, *held]) == list(range(100))
-    assert np.bincount(lesson.answers[held, 0].astype(int)).tolist() == [8, 2]
-    assert lesson.inputs[trained].mean() == pytest.approx(0, abs=1e-6)
+    assert np.bincount(batches.targets[held, 0].astype(int)).tolist() == [8, 2]
+    assert batches.inputs[trained].mean() == pytest.approx(0, abs=1e-6)
 
 
 def test_divergence_is_an_error_that_leaves_its_history(noisy):

@@ -37,7 +37,7 @@ def test_a_sample_is_uniform_ordered_and_stated(visits):
 @pytest.mark.parametrize("group", [None, "Person"])
 def test_a_sample_does_not_depend_on_blocks_or_format(visits, group, monkeypatch):
     expected = load_table(visits, most_rows=1005, group=group).frame
-    monkeypatch.setattr(text, "RUN_LENGTH", 5000)
+    monkeypatch.setattr(text, "CHUNK_LENGTH", 5000)
     for path in visits, visits.with_suffix(".parquet"):
         assert_frame_equal(load_table(path, most_rows=1005, group=group).frame, expected)
 

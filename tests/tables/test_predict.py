@@ -76,7 +76,7 @@ def test_empty_columns_and_unseen_values(train, run):
 def test_a_long_file_goes_block_by_block(train, run, monkeypatch):
     model, content = train(), TRAINING + TRAINING.partition("\n")[2] * 5
     expected = run(model, content)
-    monkeypatch.setattr(text, "RUN_LENGTH", 300)
+    monkeypatch.setattr(text, "CHUNK_LENGTH", 300)
     pd.testing.assert_frame_equal(run(model, content), expected)
 
 

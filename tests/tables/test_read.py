@@ -207,7 +207,7 @@ def test_cells_survive_a_round_trip(tmp_path_factory, rows):
 
 
 def test_a_quoted_cell_may_span_two_runs(write, monkeypatch):
-    monkeypatch.setattr(text_module, "RUN_LENGTH", 50)
+    monkeypatch.setattr(text_module, "CHUNK_LENGTH", 50)
     frame = pd.DataFrame({"n": range(60), "note": "one\ntwo\n\nthree"})
     table = load_table(write(csv(frame)))
     assert_frame_equal(table.frame, frame)

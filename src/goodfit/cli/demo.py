@@ -26,11 +26,11 @@ def demo(
       goodfit demo polynomials
       goodfit demo --report tour.html
     """
-    from goodfit.demo.tour import take_tour, topics_for
+    from goodfit.demo.tour import run_tour, topics_for
     from goodfit.show.progress import progress_bar
 
     names = topics_for(topic)
     check_paths(report, [])
     with progress_bar() as progress:
-        tour = take_tour(names, progress)
+        tour = run_tour(names, progress)
     deliver(tour, as_json=False, report=report)

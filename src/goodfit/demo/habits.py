@@ -8,11 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import goodfit
-from goodfit.demo.lesson import Lesson
+from goodfit.demo.example import Example
 from goodfit.show.page import Chart, Line
 
 
-def early_stopping() -> Lesson:
+def early_stopping() -> Example:
     X, y = make_friedman1(1200, noise=5, random_state=0)
     model = GradientBoostingRegressor(
         n_estimators=300, learning_rate=0.2, max_depth=2, random_state=0
@@ -21,7 +21,7 @@ def early_stopping() -> Lesson:
     errors = (np.array(list(model.staged_predict(X))) - y) ** 2
     log = {"loss": errors[:, :200].mean(axis=1), "val_loss": errors[:, 200:].mean(axis=1)}
     best = int(log["val_loss"].argmin())
-    return Lesson(
+    return Example(
         f"Each round of boosting lowers the training error, but on held-out rows it is lowest "
         f"after {best + 1} rounds, at {log['val_loss'][best]:.1f}, and ends at "
         f"{log['val_loss'][-1]:.1f}. Stopping at that point is a cure that costs nothing.",
@@ -29,7 +29,7 @@ def early_stopping() -> Lesson:
     )
 
 
-def memorised_id() -> Lesson:
+def memorised_id() -> Example:
     rng = np.random.default_rng(0)
     patient = np.arange(80).repeat(8)
     visits = pd.DataFrame({"patient": patient, "pulse": rng.normal(70, 9, len(patient))})
@@ -46,7 +46,7 @@ def memorised_id() -> Lesson:
         Line(depths["max_depth"], shuffled, "other visits of the same patients", "train"),
         Line(depths["max_depth"], by_patient, "new patients", "held_out"),
     ]
-    return Lesson(
+    return Example(
         f"Who is ill here is a coin toss, yet shuffled cross-validation gives a deep tree "
         f"{shuffled.iloc[-1]:.0%}, because it memorises each patient's number and meets that "
         f"patient again. On new patients it gets {by_patient.iloc[-1]:.0%}, so goodfit looks for "
@@ -55,7 +55,7 @@ def memorised_id() -> Lesson:
     )
 
 
-def tuning_on_the_test_set() -> Lesson:
+def tuning_on_the_test_set() -> Example:
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(3160, 100)), rng.integers(2, size=3160)
     train, test, fresh = slice(100), slice(100, 160), slice(160, None)
@@ -71,24 +71,17 @@ def tuning_on_the_test_set() -> Lesson:
         Line(tries, on_test[kept], "on the test rows that chose it", "train"),
         Line(tries, on_fresh[kept], "on fresh rows", "held_out"),
     ]
-    return Lesson(
+    title = "The more you try, the more the winner flatters"
+    return Example(
         f"The labels are coin tosses, yet the best of {len(tries)} models scores "
         f"{on_test.max():.0%} on the test rows that chose it, and {on_fresh[kept[-1]]:.0%} on "
         "fresh ones. Choosing is a kind of fitting, so goodfit corrects its winner's error for "
         "the choice.",
-        [
-            Chart(
-                "The more you try, the more the winner flatters",
-                "models tried",
-                "accuracy",
-                lines,
-                log_x=True,
-            )
-        ],
+        [Chart(title, "models tried", "accuracy", lines, log_x=True)],
     )
 
 
-def network() -> Lesson:
+def network() -> Example:
     from goodfit.nets import NetRegressor
 
     X, y = make_friedman1(200, noise=4, random_state=0)
@@ -97,7 +90,7 @@ def network() -> Lesson:
         net, X, y, {"l2": [0.0, 0.001, 0.01, 0.03, 0.1, 0.3, 1.0]}, cv=5, n_jobs=1
     )
     curve = tuned.curve
-    return Lesson(
+    return Example(
         f"A wide network all but memorises 200 noisy rows: it errs by {curve.train[-1]:.1f} on "
         f"them and by {curve.held_out[-1]:.1f} on new ones. Of seven L2 penalties, trained side "
         f"by side as one stack, {tuned.best['l2']:g} does best, with "

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from goodfit.core.errors import InputError, unknown_name
-from goodfit.demo.lesson import Lesson
+from goodfit.demo.example import Example
 from goodfit.demo.topics import TOPICS
 from goodfit.show.page import Chart, Page, Section, Text
 from goodfit.show.result import Result
@@ -28,29 +28,29 @@ def topics_for(topic: str | None) -> list[str]:
 
 @dataclass(frozen=True, repr=False)
 class Tour(Result):
-    lessons: Mapping[str, Lesson]
+    examples: Mapping[str, Example]
 
     def page(self, pictures: bool = True) -> Page:
         sections = [
-            Section(f"{TOPICS[name][0]} ({name})", [Text(lesson.explanation), *lesson.pictures])
-            for name, lesson in self.lessons.items()
+            Section(f"{TOPICS[name][0]} ({name})", [Text(example.explanation), *example.pictures])
+            for name, example in self.examples.items()
         ]
         hint = "" if pictures else " Add --report tour.html to see every picture in full."
         return Page("TOUR", f"Overfitting and its cures, computed live.{hint}", sections=sections)
 
     def chart(self) -> Chart:
-        return next(iter(self.lessons.values())).charts[0]
+        return next(iter(self.examples.values())).charts[0]
 
     def _fields(self) -> Mapping[str, Any]:
-        return {"topics": {name: lesson.explanation for name, lesson in self.lessons.items()}}
+        return {"topics": {name: example.explanation for name, example in self.examples.items()}}
 
 
-def take_tour(names: Sequence[str], progress: Callable[[str, int, int], None]) -> Tour:
-    lessons = {}
+def run_tour(names: Sequence[str], progress: Callable[[str, int, int], None]) -> Tour:
+    examples = {}
     for done, name in enumerate(names):
         progress("Computing the tour", done, len(names))
         module, _, function = TOPICS[name][1].partition(".")
         # Some topics fit badly on purpose, and the solvers would say so.
         with warnings.catch_warnings(action="ignore"):
-            lessons[name] = getattr(import_module(f"goodfit.demo.{module}"), function)()
-    return Tour(lessons)
+            examples[name] = getattr(import_module(f"goodfit.demo.{module}"), function)()
+    return Tour(examples)

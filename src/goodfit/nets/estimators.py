@@ -12,37 +12,54 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from goodfit.core.data import Array, Inputs
 from goodfit.core.errors import InputError
 from goodfit.core.validate import as_weights
-from goodfit.nets.lesson import Examples, Lesson
+from goodfit.nets.batches import Examples, TrainingBatches
+from goodfit.nets.hyperparameters import Hyperparameters
 from goodfit.nets.member import Member
-from goodfit.nets.recipe import Recipe
 from goodfit.nets.training import train
 
 _AS_NUMBERS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
+_SHARED_DOC = """Parameters
+    ----------
+    hidden : int or tuple of int, default=(64, 64)
+        The widths of the hidden layers. `()` gives a linear model.
+    dropout : float, default=0.0
+        The fraction of hidden units that are dropped for each training row.
+    l1 : float, default=0.0
+        Adds `l1 * sum(abs(weights))` to the mean loss. Biases are not penalised.
+    l2 : float, default=0.0
+        Adds `l2 / 2 * sum(weights ** 2)`, as `weight_decay` does in torch.
+    learning_rate : float, default=0.001
+        The step size.
+    optimizer : {"adam", "sgd"}, default="adam"
+        Adam, or plain gradient descent.
+    epochs : int, default=100
+        The passes through the rows; with early stopping, the most.
+    batch_size : int or None, default=128
+        The most rows in a step. None takes them all.
+    early_stopping : bool, default=False
+        Whether to keep the epoch with the lowest loss on validation rows.
+    validation_fraction : float, default=0.1
+        The fraction of the rows that early stopping holds out.
+    patience : int, default=10
+        How many epochs early stopping waits for a better one.
+    device : str, default="cpu"
+        Where to train: "cpu", "cuda" or "cuda:1". Prediction always runs on the CPU.
+    random_state : int, RandomState or None, default=None
+        Seeds the initial weights, the batches, dropout and the validation rows.
+
+    Attributes
+    ----------
+    history_ : dict of str to list
+        Lists under "epoch", "loss" and, with validation rows, "val_loss".
+    best_epoch_ : int
+        The epoch whose weights were kept, counted from 1.
+    network_ : Network
+        The weights, biases and scaling, as NumPy arrays."""
+
 
 class Net(BaseEstimator, ABC):
-    """A dense ReLU network that standardises its own inputs, and its target if that is a quantity.
-
-    Args:
-        hidden: The widths of the hidden layers. `()` gives a linear model.
-        dropout: The share of hidden units that each training row goes without.
-        l1: Adds `l1 * sum(abs(weights))` to the mean loss. Biases are not penalised.
-        l2: Adds `l2 / 2 * sum(weights ** 2)`, as `weight_decay` does in torch.
-        learning_rate: The size of a step.
-        optimizer: "adam", or "sgd" for plain gradient descent.
-        epochs: How often to go through the rows; with early stopping, at most.
-        batch_size: The most rows in a step. None takes them all.
-        early_stopping: Whether to keep the epoch with the lowest loss on validation rows.
-        validation_fraction: The share of the rows that early stopping holds out.
-        patience: How many epochs early stopping waits for a better one.
-        device: Where to train: "cpu", "cuda" or "cuda:1". Prediction always runs on the CPU.
-        random_state: Seeds the first weights, the batches, dropout and the validation share.
-
-    Attributes:
-        history_: Lists under "epoch", "loss" and, with validation rows, "val_loss".
-        best_epoch_: The epoch whose weights were kept, counted from 1.
-        network_: The weights, biases and scaling, as NumPy arrays.
-    """
+    """The parameters and the training that the regressor and the classifier share."""
 
     def __init__(
         self,
@@ -83,19 +100,19 @@ class Net(BaseEstimator, ABC):
         `X_val` and `y_val` are scored after each epoch, for `history_`. Early stopping then uses
         them, and holds out no rows of its own.
         """
-        recipe = Recipe.of(self.get_params()).seeded(self.random_state)
+        params = Hyperparameters.of(self.get_params()).seeded(self.random_state)
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val go together. Pass both, or neither.")
-        X, y = self._checked(X, y, reset=True)
+        X, y = self._validate(X, y, reset=True)
         weights = None if sample_weight is None else as_weights(sample_weight, len(y))
         validation = None
         if X_val is not None:
-            validation = Examples.of(*self._checked(X_val, y_val, reset=False), None)
+            validation = Examples.of(*self._validate(X_val, y_val, reset=False), None)
             if validation.y[0].size != y[0].size:
                 raise InputError("y_val has another number of targets than y. Give both the same.")
         classes = len(getattr(self, "classes_", ()))
-        lesson = Lesson(Examples.of(X, y, weights), classes, recipe, validation)
-        member = Member(lesson, recipe, frozenset({recipe.epochs}))
+        batches = TrainingBatches(Examples.of(X, y, weights), classes, params, validation)
+        member = Member(batches, params, frozenset({params.epochs}))
         train([member])
         self.history_, self.best_epoch_ = member.history, member.best_epoch
         if not member.networks:
@@ -104,12 +121,12 @@ class Net(BaseEstimator, ABC):
                 f"Training diverged in epoch {len(member.history['loss'])}. "
                 f"Lower learning_rate from {self.learning_rate:g}."
             )
-        self.network_ = member.networks[recipe.epochs]
+        self.network_ = member.networks[params.epochs]
         return self
 
     @abstractmethod
-    def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
-        """`X` as floats, and `y` as floats or as the numbers of classes."""
+    def _validate(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
+        """`X` as floats, and `y` as floats or as class indices."""
 
     def _outputs(self, X: Any) -> Array:
         check_is_fitted(self, "network_")
@@ -122,8 +139,21 @@ class Net(BaseEstimator, ABC):
 
 
 class NetRegressor(RegressorMixin, Net):
-    """A network that minimises the squared error of one or more targets. `Net` lists its settings.
+    __doc__ = f"""
+    A dense ReLU network that minimises the squared error of one or more targets.
 
+    It standardises its inputs and targets, so the penalties do not depend on their units.
+
+    {_SHARED_DOC}
+
+    See Also
+    --------
+    NetClassifier : The same network for classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from goodfit.nets import NetRegressor
     >>> X = np.linspace(-3, 3, 200)[:, None]
     >>> net = NetRegressor(learning_rate=0.01, random_state=0).fit(X, np.sin(X[:, 0]))
     >>> net.score(X, np.sin(X[:, 0])) > 0.99
@@ -133,7 +163,7 @@ class NetRegressor(RegressorMixin, Net):
     def predict(self, X: Any) -> Array:
         return self._outputs(X)
 
-    def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
+    def _validate(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
         X, y = validate_data(self, X, y, reset, multi_output=True, y_numeric=True, **_AS_NUMBERS)
         return X, y.astype(float)
 
@@ -144,7 +174,27 @@ class NetRegressor(RegressorMixin, Net):
 
 
 class NetClassifier(ClassifierMixin, Net):
-    """A network that minimises the log loss over its classes. `Net` lists its settings."""
+    __doc__ = f"""
+    A dense ReLU network that minimises the log loss over its classes.
+
+    It standardises its inputs, so the penalties do not depend on their units.
+
+    {_SHARED_DOC}
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+
+    See Also
+    --------
+    NetRegressor : The same network for quantities.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from goodfit.nets import NetClassifier
+    >>> X, y = make_moons(200, noise=0.1, random_state=0)
+    >>> NetClassifier(learning_rate=0.01, random_state=0).fit(X, y).score(X, y) > 0.95
+    True
+    """
 
     def predict(self, X: Any) -> Array:
         likeliest = self._outputs(X).argmax(axis=1)
@@ -153,7 +203,7 @@ class NetClassifier(ClassifierMixin, Net):
     def predict_proba(self, X: Any) -> Array:
         return self._outputs(X)
 
-    def _checked(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
+    def _validate(self, X: Any, y: Any, reset: bool) -> tuple[Inputs, Array]:
         X, y = validate_data(self, X, y, reset, **_AS_NUMBERS)
         check_classification_targets(y)
         if reset:

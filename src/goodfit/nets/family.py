@@ -4,8 +4,8 @@ from goodfit.core.data import Rows
 from goodfit.families.base import Axis, Cure, Family, Size
 from goodfit.families.round_numbers import round_counts
 from goodfit.nets.estimators import Net, NetClassifier, NetRegressor
+from goodfit.nets.hyperparameters import widths_of
 from goodfit.nets.path import StackPath
-from goodfit.nets.recipe import widths_of
 
 WIDE = 128  # from here, a wider layer costs much and seldom helps on a table
 FEWEST_ROWS_TO_STOP_EARLY = 100

@@ -8,20 +8,20 @@ import numpy as np
 
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
-from goodfit.nets.lesson import Lesson, padded
+from goodfit.nets.batches import TrainingBatches, padded
+from goodfit.nets.hyperparameters import Hyperparameters
 from goodfit.nets.network import Network
-from goodfit.nets.recipe import Recipe
 
 MOST_WORKING_BYTES = 8 * 2**30
 
 
 @dataclass(eq=False)
 class Member:
-    """Training fills in the last three fields."""
+    """A network in a stack. Training fills in the last three fields."""
 
-    lesson: Lesson
-    recipe: Recipe
-    stops: frozenset[int]  # the epochs after which a network is wanted; the recipe's is the last
+    batches: TrainingBatches
+    params: Hyperparameters
+    stops: frozenset[int]  # the epochs after which to save the network, up to params.epochs
     networks: dict[int, Network] = field(default_factory=dict)  # none once it has diverged
     history: dict[str, list[float]] = field(default_factory=dict)
     best_epoch: int = 0
@@ -29,14 +29,14 @@ class Member:
     def __post_init__(self) -> None:
         if self.working_bytes > MOST_WORKING_BYTES:
             raise InputError(
-                f"Training hidden={self.recipe.hidden} would take {self.working_bytes / 2**30:,.0f}"
+                f"Training hidden={self.params.hidden} would take {self.working_bytes / 2**30:,.0f}"
                 f" GB, and the limit is {MOST_WORKING_BYTES >> 30} GB. Use narrower layers or a "
                 "smaller batch_size."
             )
 
     @property
     def widths(self) -> tuple[int, ...]:
-        return self.lesson.inputs.shape[1], *self.recipe.hidden, self.lesson.outputs
+        return self.batches.inputs.shape[1], *self.params.hidden, self.batches.outputs
 
     @property
     def padded_widths(self) -> tuple[int, ...]:
@@ -47,10 +47,9 @@ class Member:
     @property
     def shape(self) -> Hashable:
         """What the members of a stack have in common."""
-        lesson, recipe = self.lesson, self.recipe
-        batches = lesson.steps, lesson.batch, len(lesson.validation_batches)
-        training = recipe.optimizer, recipe.epochs, recipe.device
-        return self.padded_widths, bool(lesson.classes), batches, training
+        steps = self.batches.steps, self.batches.batch, len(self.batches.validation_batches)
+        training = self.params.optimizer, self.params.epochs, self.params.device
+        return self.padded_widths, bool(self.batches.classes), steps, training
 
     @property
     def weight_bytes(self) -> int:
@@ -58,13 +57,13 @@ class Member:
 
     @property
     def working_bytes(self) -> int:
-        """Weights with their gradients, moments and rates; a batch's signals; an epoch's order."""
-        per_row = 12 * sum(self.padded_widths) + 8 * self.lesson.steps
-        return 10 * self.weight_bytes + self.lesson.batch * per_row
+        """Weights and optimiser state, a batch's activations, and an epoch's row order."""
+        per_row = 12 * sum(self.padded_widths) + 8 * self.batches.steps
+        return 10 * self.weight_bytes + self.batches.batch * per_row
 
-    def first_weights(self) -> list[tuple[Array, Array]]:
+    def initial_weights(self) -> list[tuple[Array, Array]]:
         """Each layer's weights and biases, from the distribution that torch.nn.Linear uses."""
-        rng = self.lesson.rng("weights")
+        rng = self.batches.rng("weights")
         return [
             (
                 rng.uniform(-1, 1, (outputs, inputs)) / np.sqrt(inputs),
@@ -74,10 +73,10 @@ class Member:
         ]
 
     def keep(self, epoch: int, layers: list[tuple[Array, Array]]) -> None:
-        """Note these padded layers as the network after `epoch`."""
+        """Save these layers, without their padding, as the network after `epoch`."""
         sizes = list(zip(layers, pairwise(self.widths), strict=True))
         weights = [layer[:outputs, :inputs].copy() for (layer, _), (inputs, outputs) in sizes]
         biases = [layer[:outputs, 0].copy() for (_, layer), (_, outputs) in sizes]
         if all(np.isfinite(each).all() for each in (*weights, *biases)):
-            scalings = self.lesson.input_scaling, self.lesson.target_scaling
+            scalings = self.batches.input_scaling, self.batches.target_scaling
             self.networks[epoch] = Network(weights, biases, *scalings)

@@ -42,12 +42,12 @@ class Network:
         """Values in the target's units, or each class's probability."""
         widest = max(max(layer.shape) for layer in self.weights)
         blocks = in_blocks(np.arange(matrix.shape[0]), widest)
-        said = np.concatenate([self._outputs(dense(matrix[rows])) for rows in blocks])
-        return softmax(said, axis=1) if self.target is None else self.target.undo(said)
+        outputs = np.concatenate([self._outputs(dense(matrix[rows])) for rows in blocks])
+        return softmax(outputs, axis=1) if self.target is None else self.target.undo(outputs)
 
     def _outputs(self, X: Array) -> Array:
         # In float64, so that a row's prediction does not depend on the rows beside it.
-        signal = self.inputs.apply(X)
+        values = self.inputs.apply(X)
         for depth, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
-            signal = (np.maximum(signal, 0) if depth else signal) @ weights.T + biases
-        return signal
+            values = (np.maximum(values, 0) if depth else values) @ weights.T + biases
+        return values

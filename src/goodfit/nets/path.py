@@ -14,11 +14,11 @@ from goodfit.core.errors import InputError
 from goodfit.core.predictions import Probabilities, Values
 from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Path, Predictor, in_blocks
+from goodfit.nets.batches import Examples, TrainingBatches
 from goodfit.nets.estimators import NetClassifier, NetRegressor
-from goodfit.nets.lesson import Examples, Lesson
+from goodfit.nets.hyperparameters import Hyperparameters
 from goodfit.nets.member import Member
 from goodfit.nets.network import Network
-from goodfit.nets.recipe import Recipe
 from goodfit.nets.training import train
 
 AHEAD_BYTES = 2**29  # of scaled rows and trained weights, for the splits that train together
@@ -36,7 +36,7 @@ class StackPath(Path):
         drawn = check_random_state(None).randint(2**31)
         states = [deepcopy(each["random_state"]) for each in settings]
         self.recipes = [
-            Recipe.of(each).seeded(drawn if state is None else state)
+            Hyperparameters.of(each).seeded(drawn if state is None else state)
             for each, state in zip(settings, states, strict=True)
         ]
         self.coming: list[Array] = []
@@ -45,7 +45,7 @@ class StackPath(Path):
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
         try:
-            Recipe.of(params)
+            Hyperparameters.of(params)
         except InputError as error:
             return str(error)
         return None
@@ -92,15 +92,15 @@ class StackPath(Path):
         stops = defaultdict(set)
         for recipe in self.recipes:
             stops[replace(recipe, epochs=0)].add(recipe.epochs)
-        lessons, members = {}, {}
+        shared, members = {}, {}
         for run, epochs in stops.items():
             key = run.seed, run.batch_size, run.early_stopping and run.validation_fraction
-            if key not in lessons:
-                lessons[key] = Lesson(examples, classes, run)
-            members[run] = Member(lessons[key], replace(run, epochs=max(epochs)), frozenset(epochs))
+            if key not in shared:
+                shared[key] = TrainingBatches(examples, classes, run)
+            members[run] = Member(shared[key], replace(run, epochs=max(epochs)), frozenset(epochs))
         return [members[replace(recipe, epochs=0)] for recipe in self.recipes]
 
 
 def _footprint(members: Sequence[Member]) -> int:
-    lessons = {member.lesson for member in members}
-    return sum(each.inputs.nbytes for each in lessons) + sum(each.weight_bytes for each in members)
+    shared = {member.batches for member in members}
+    return sum(each.inputs.nbytes for each in shared) + sum(each.weight_bytes for each in members)

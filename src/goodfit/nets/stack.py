@@ -1,6 +1,6 @@
 """Networks of one shape as one batched model.
 
-Signals are (members, units, rows), which keeps the thin output layer's products fast. Nothing
+Activations are (members, units, rows), which keeps the thin output layer's products fast. Nothing
 is ever summed across members, so none can affect another. The backward pass is written out,
 since autograd's bookkeeping costs more than the arithmetic of small layers.
 """
@@ -24,44 +24,44 @@ class Stack:
     def __init__(self, members: Sequence[Member]) -> None:
         self.weights = Weights(members)
         self.device = self.weights.values.device
-        lessons = list(dict.fromkeys(member.lesson for member in members))
-        first = lessons[0]
-        self.lesson_of = self._tensor(np.array([lessons.index(each.lesson) for each in members]))
-        self.starts = np.cumsum([0, *(len(each.inputs) for each in lessons[:-1])])
-        self.inputs = self._tensor(np.concatenate([each.inputs for each in lessons]))
-        self.answers = self._tensor(np.concatenate([each.answers for each in lessons]))
+        datasets = list(dict.fromkeys(member.batches for member in members))
+        first = datasets[0]
+        self.dataset_of = self._tensor(np.array([datasets.index(each.batches) for each in members]))
+        self.starts = np.cumsum([0, *(len(each.inputs) for each in datasets[:-1])])
+        self.inputs = self._tensor(np.concatenate([each.inputs for each in datasets]))
+        self.targets = self._tensor(np.concatenate([each.targets for each in datasets]))
         self.classes = self._numbers(range(first.classes)).view(1, -1, 1)
-        self.orders = [each.epochs() for each in lessons]
-        self.validation = self._rows([each.validation_batches for each in lessons])
+        self.epochs = [each.epochs() for each in datasets]
+        self.validation = self._rows([each.validation_batches for each in datasets])
 
         # A step reads and writes only tensors that stay in place, as a CUDA graph requires.
-        self.batches = self.lesson_of.new_zeros((first.steps, len(members), first.batch))
-        self.cursor = self.lesson_of.new_zeros(1)
+        self.order = self.dataset_of.new_zeros((first.steps, len(members), first.batch))
+        self.cursor = self.dataset_of.new_zeros(1)
         self.losses = self.inputs.new_zeros((len(members), first.outputs, first.batch))
         # Nothing held here may refer back to the stack. In a cycle, the graph would be freed
         # by the garbage collector, perhaps during another capture, which that would break.
         self.graph: torch.cuda.CUDAGraph | None = None
 
         self.hidden = list(members[0].padded_widths[1:-1])
-        self.drops = bool(self.hidden) and any(each.recipe.dropout for each in members)
-        if self.drops:
+        self.has_dropout = bool(self.hidden) and any(each.params.dropout for each in members)
+        if self.has_dropout:
             # A mask is a window on fixed noise, at a place that the member's own seed picks.
-            # Fresh noise would cost as much as the step, and one generator would tie members.
+            # Fresh noise costs as much as the step, and one generator would couple members.
             size = sum(self.hidden) * first.batch
             noise = np.random.default_rng(0).random(MASKS + size, np.float32)
             self.windows = self._tensor(noise).unfold(0, size, 1)
-            self.pickers = [each.rng("dropout") for each in lessons]
-            self.picks = self.lesson_of.new_zeros((first.steps, len(members)))
-            self.dropout = self._numbers([each.recipe.dropout for each in members]).view(-1, 1, 1)
-            self.boost = 1 / (1 - self.dropout)
+            self.mask_rngs = [each.rng("dropout") for each in datasets]
+            self.offsets = self.dataset_of.new_zeros((first.steps, len(members)))
+            self.dropout = self._numbers([each.params.dropout for each in members]).view(-1, 1, 1)
+            self.rescale = 1 / (1 - self.dropout)
 
     def train_epoch(self) -> Array:
         """Go once through every member's rows. Returns the mean losses of their batches."""
-        steps = len(self.batches)
-        self.batches.copy_(self._rows([next(order) for order in self.orders]))
-        if self.drops:
-            picks = np.stack([rng.integers(MASKS, size=steps) for rng in self.pickers], axis=1)
-            self.picks.copy_(self._tensor(picks)[:, self.lesson_of])
+        steps = len(self.order)
+        self.order.copy_(self._rows([next(each) for each in self.epochs]))
+        if self.has_dropout:
+            offsets = np.stack([rng.integers(MASKS, size=steps) for rng in self.mask_rngs], axis=1)
+            self.offsets.copy_(self._tensor(offsets)[:, self.dataset_of])
         self.cursor.zero_()
         for _ in range(steps):
             if not self.inputs.is_cuda:
@@ -70,59 +70,58 @@ class Stack:
                 self.graph = run_and_capture(self._step, self.device)
             else:
                 self.graph.replay()
-        self.weights.flush()
+        self.weights.flush_subnormals()
         return self._take_losses() / steps
 
     def validate(self) -> Array:
         for rows in self.validation:
-            self._slope(self._forward(rows)[-1], rows)
+            self._loss_gradient(self._forward(rows)[-1], rows)
         return self._take_losses()
 
     def _step(self) -> None:
-        rows = self.batches.index_select(0, self.cursor)[0]
-        *signals, outputs = self._forward(rows, self._masks() if self.drops else ())
-        slope = self._slope(outputs, rows)
-        for depth in reversed(range(len(signals))):
+        rows = self.order.index_select(0, self.cursor)[0]
+        *activations, outputs = self._forward(rows, self._masks() if self.has_dropout else ())
+        gradient = self._loss_gradient(outputs, rows)
+        for depth in reversed(range(len(activations))):
             of_weights, of_biases = self.weights.gradients[depth]
-            torch.bmm(slope, signals[depth].mT, out=of_weights)
-            torch.sum(slope, dim=2, keepdim=True, out=of_biases)
+            torch.bmm(gradient, activations[depth].mT, out=of_weights)
+            torch.sum(gradient, dim=2, keepdim=True, out=of_biases)
             if depth:  # a unit that was off, or dropped, gave 0 and passes nothing back
-                slope = torch.bmm(self.weights.layers[depth][0].mT, slope)
-                slope.mul_(signals[depth].sign_())
-                if self.drops:
-                    slope.mul_(self.boost)
-        self.weights.descend()
+                gradient = torch.bmm(self.weights.layers[depth][0].mT, gradient)
+                gradient.mul_(activations[depth].sign_())
+                if self.has_dropout:
+                    gradient.mul_(self.rescale)
+        self.weights.step()
         self.cursor.add_(1)
 
     def _forward(self, rows: Tensor, masks: Sequence[Tensor] = ()) -> list[Tensor]:
-        """What goes into each layer, and last what comes out."""
-        signals = [_gather(self.inputs, rows)]
+        """Each layer's input, and then the last layer's output."""
+        activations = [_gather(self.inputs, rows)]
         for depth, (weights, biases) in enumerate(self.weights.layers):
             if depth:
-                signals[-1].relu_()
+                activations[-1].relu_()
                 if masks:
-                    signals[-1].mul_(masks[depth - 1])
-            signals.append(torch.baddbmm(biases, weights, signals[-1]))
-        return signals
+                    activations[-1].mul_(masks[depth - 1])
+            activations.append(torch.baddbmm(biases, weights, activations[-1]))
+        return activations
 
     def _masks(self) -> Sequence[Tensor]:
-        noise = self.windows.index_select(0, self.picks.index_select(0, self.cursor)[0])
-        masks = noise.view(len(noise), sum(self.hidden), -1).ge_(self.dropout).mul_(self.boost)
+        noise = self.windows.index_select(0, self.offsets.index_select(0, self.cursor)[0])
+        masks = noise.view(len(noise), sum(self.hidden), -1).ge_(self.dropout).mul_(self.rescale)
         return masks.split(self.hidden, dim=1)
 
-    def _slope(self, outputs: Tensor, rows: Tensor) -> Tensor:
+    def _loss_gradient(self, outputs: Tensor, rows: Tensor) -> Tensor:
         """Add the rows' losses to `losses`, and return their derivative by `outputs`."""
-        answers = _gather(self.answers, rows).contiguous()
-        targets, weights = answers[:, :-1], answers[:, -1:]
+        targets, weights = _gather(self.targets, rows).contiguous().tensor_split([-1], dim=1)
         if self.classes.numel():
             truth = (targets == self.classes) * weights
             logs = outputs.log_softmax(dim=1)
             self.losses.addcmul_(logs, truth, value=-1)
             return logs.exp_().mul_(weights).sub_(truth)
         residuals = outputs.sub_(targets)
-        slope = (residuals * weights).mul_(2 / outputs.shape[1])
-        self.losses.addcmul_(residuals, slope, value=0.5)
-        return slope
+        gradient = (residuals * weights).mul_(2 / outputs.shape[1])
+        self.losses.addcmul_(residuals, gradient, value=0.5)
+        return gradient
 
     def _take_losses(self) -> Array:
         totals = self.losses.flatten(1).sum(dim=1)
@@ -130,8 +129,8 @@ class Stack:
         return np.asarray(totals.cpu().numpy(), float)
 
     def _rows(self, batches: Sequence[Array]) -> Tensor:
-        """Each lesson's batches as places in `inputs`: (steps, members, batch)."""
-        return self._tensor(np.stack(batches, axis=1) + self.starts[:, None])[:, self.lesson_of]
+        """Each dataset's batches as row numbers of `inputs`: (steps, members, batch)."""
+        return self._tensor(np.stack(batches, axis=1) + self.starts[:, None])[:, self.dataset_of]
 
     def _numbers(self, numbers: Sequence[float]) -> Tensor:
         return self._tensor(np.array(numbers, np.float32))

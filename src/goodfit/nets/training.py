@@ -23,20 +23,20 @@ def train(members: Sequence[Member]) -> None:
 
 def _stacks(members: Sequence[Member]) -> Iterator[list[Member]]:
     by_shape = defaultdict(list)
-    # Side by side, those without dropout may get a stack that needs no masks.
-    for member in sorted(members, key=lambda member: member.recipe.dropout > 0):
+    # Sorted, so that members without dropout may get a stack that needs no masks.
+    for member in sorted(members, key=lambda member: member.params.dropout > 0):
         by_shape[member.shape].append(member)
-    for alike in by_shape.values():
-        room = CPU_BYTES if str(alike[0].recipe.device) == "cpu" else GPU_BYTES
-        count = -(-len(alike) // max(room // alike[0].working_bytes, 1))
-        for part in np.array_split(np.arange(len(alike)), count):
-            yield [alike[place] for place in part]
+    for same_shape in by_shape.values():
+        budget = CPU_BYTES if str(same_shape[0].params.device) == "cpu" else GPU_BYTES
+        count = -(-len(same_shape) // max(budget // same_shape[0].working_bytes, 1))
+        for part in np.array_split(np.arange(len(same_shape)), count):
+            yield [same_shape[place] for place in part]
 
 
 def _train_together(members: Sequence[Member]) -> None:
-    stack, last = Stack(members), members[0].recipe.epochs
-    stops_early = np.array([member.recipe.early_stopping for member in members])
-    patience = np.array([member.recipe.patience for member in members])
+    stack, last = Stack(members), members[0].params.epochs
+    stops_early = np.array([member.params.early_stopping for member in members])
+    patience = np.array([member.params.patience for member in members])
     stops = frozenset().union(*(member.stops for member in members))
     running = np.ones(len(members), bool)
     lowest = np.full(len(members), np.inf)
@@ -45,20 +45,20 @@ def _train_together(members: Sequence[Member]) -> None:
 
     for epoch in range(1, last + 1):
         curves["loss"].append(stack.train_epoch())
-        improved = healthy = running & np.isfinite(curves["loss"][-1])
+        improved = finite = running & np.isfinite(curves["loss"][-1])
         if len(stack.validation):
             curves["val_loss"].append(held_out := stack.validate())
-            improved = healthy & (~stops_early | (held_out < lowest))
+            improved = finite & (~stops_early | (held_out < lowest))
             lowest[improved] = held_out[improved]
         best_epoch[improved], reached[running] = epoch, epoch
         stack.weights.keep(improved)
-        running = healthy & (epoch - best_epoch < patience)
+        running = finite & (epoch - best_epoch < patience)
         # Once all have ended, more epochs would change nothing.
         due = stops & {epoch} if running.any() else {each for each in stops if each >= epoch}
         for stop in due:
-            sound = np.where(stops_early, best_epoch > 0, best_epoch == stop)
+            usable = np.where(stops_early, best_epoch > 0, best_epoch == stop)
             layers = stack.weights.kept_layers()
-            for place in np.flatnonzero(sound).tolist():
+            for place in np.flatnonzero(usable).tolist():
                 if stop in members[place].stops:
                     members[place].keep(stop, [(w[place], b[place]) for w, b in layers])
         if not running.any():

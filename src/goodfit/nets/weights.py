@@ -9,35 +9,37 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from goodfit.core.data import Array
-from goodfit.nets.lesson import padded
+from goodfit.nets.batches import padded
 from goodfit.nets.member import Member
 
 Layers = list[tuple[Tensor, Tensor]]  # (members, outputs, inputs) and (members, outputs, 1)
 
 NEGLIGIBLE = 1e-18  # its square is still a normal float32
+_ADAM = {"lr": 1.0, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+_ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 
 
 class Weights:
-    """All of them in one vector, so that an update is a few operations whatever the depth."""
+    """All weights in one vector, so that an update is a few operations whatever the depth."""
 
     def __init__(self, members: Sequence[Member]) -> None:
-        recipes = [member.recipe for member in members]
+        params = [member.params for member in members]
         self.shapes = [
             (len(members), outputs, columns)
             for inputs, outputs in pairwise(members[0].padded_widths)
             for columns in (inputs, 1)
         ]
         self.lengths = [padded(int(np.prod(shape))) for shape in self.shapes]
-        self.values = _first_values(self, members).to(recipes[0].device)
+        self.values = self._initial_values(members).to(params[0].device)
         self.kept, self.gradient, self.update, self.mean, self.square = (
             torch.zeros_like(self.values) for _ in range(5)
         )
         self.layers, self.gradients = self.layers_of(self.values), self.layers_of(self.gradient)
-        self.rate = self._per_member([each.learning_rate for each in recipes], biases=True)
-        l1, l2 = [each.l1 for each in recipes], [each.l2 for each in recipes]
+        self.rate = self._per_member([each.learning_rate for each in params], biases=True)
+        l1, l2 = [each.l1 for each in params], [each.l2 for each in params]
         self.l1 = self._per_member(l1, biases=False) if any(l1) else None
         self.l2 = self._per_member(l2, biases=False) if any(l2) else None
-        self.uses_adam = recipes[0].optimizer == "adam"
+        self.uses_adam = params[0].optimizer == "adam"
         self.steps_taken = self.values.new_zeros(())
 
     def layers_of(self, vector: Tensor) -> Layers:
@@ -47,7 +49,7 @@ class Weights:
         ]
         return list(zip(parts[::2], parts[1::2], strict=True))
 
-    def descend(self) -> None:
+    def step(self) -> None:
         """Add the penalties to the gradient, and take a step."""
         if self.l1 is not None:
             self.gradient.addcmul_(self.values.sign(), self.l1)
@@ -56,12 +58,12 @@ class Weights:
         if not self.uses_adam:
             self.values.addcmul_(self.gradient, self.rate, value=-1)
             return
-        # Fused Adam takes one rate. From zero at a rate of 1, it gives the step for each to scale.
+        # Fused Adam takes one rate, so it steps from zero at rate 1 and each member scales that.
         moments = [self.mean], [self.square]
         adam([self.update.zero_()], [self.gradient], *moments, [], [self.steps_taken], **_ADAM)
         self.values.addcmul_(self.update, self.rate)
 
-    def flush(self) -> None:
+    def flush_subnormals(self) -> None:
         """Dead units decay towards subnormal numbers, on which many CPUs are far slower."""
         for vector in (self.values, self.mean):
             vector.copy_(torch.nn.functional.hardshrink(vector, NEGLIGIBLE))
@@ -85,26 +87,11 @@ class Weights:
                 part.copy_(column)
         return vector
 
-
-def _first_values(weights: Weights, members: Sequence[Member]) -> Tensor:
-    vector = torch.from_numpy(np.zeros(sum(weights.lengths), np.float32))
-    layers = [(each.numpy(), biases.numpy()) for each, biases in weights.layers_of(vector)]
-    for place, member in enumerate(members):
-        for (stacked, biases), (own, own_biases) in zip(
-            layers, member.first_weights(), strict=True
-        ):
-            stacked[place, : len(own), : own.shape[1]] = own
-            biases[place, : len(own), 0] = own_biases
-    return vector
-
-
-_ADAM = {
-    "fused": True,
-    "lr": 1.0,
-    "beta1": 0.9,
-    "beta2": 0.999,
-    "eps": 1e-8,
-    "weight_decay": 0.0,
-    "amsgrad": False,
-    "maximize": False,
-}
+    def _initial_values(self, members: Sequence[Member]) -> Tensor:
+        vector = torch.from_numpy(np.zeros(sum(self.lengths), np.float32))
+        layers = [(each.numpy(), biases.numpy()) for each, biases in self.layers_of(vector)]
+        for place, member in enumerate(members):
+            for (stack, biases), (own, bias) in zip(layers, member.initial_weights(), strict=True):
+                stack[place, : len(own), : own.shape[1]] = own
+                biases[place, : len(own), 0] = bias
+        return vector

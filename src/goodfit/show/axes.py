@@ -34,15 +34,15 @@ def characters_across(ax: Axes) -> int:
     return max(int(size(ax)[0] / CHARACTER_WIDTH), 8)
 
 
-def shares(ax: Axes, x: ArrayLike) -> Floats:
-    """Places on the x axis as shares of its length."""
+def x_fractions(ax: Axes, x: ArrayLike) -> Floats:
+    """Places on the x axis as fractions of its length."""
     scale = ax.xaxis.get_transform()
     left, right = scale.transform(ax.get_xlim())
     return (scale.transform(np.asarray(x, dtype=float)) - left) / (right - left)
 
 
-def frame(ax: Axes, chart: Chart, palette: Mapping[str, str], rows: bool) -> None:
-    """Dress `ax`, whose limits are final. With `rows`, its y axis has no scale."""
+def style_axes(ax: Axes, chart: Chart, palette: Mapping[str, str], rows: bool) -> None:
+    """Style `ax` once its limits are final. With `rows`, its y axis has no scale."""
     for side, spine in ax.spines.items():
         spine.set(visible=side == "bottom", color=palette["grey"], linewidth=0.8)
     ax.tick_params(colors=palette["muted"], labelsize=FONT_SIZE, direction="out", pad=4)
@@ -55,10 +55,10 @@ def frame(ax: Axes, chart: Chart, palette: Mapping[str, str], rows: bool) -> Non
 
     width, height = size(ax)
     whole = all(np.all(np.mod(line.get_xdata(), 1) == 0) for line in ax.get_lines())
-    _number(ax.xaxis, room=width / 55, whole=whole and not ax.get_images())
-    _number(ax.yaxis, room=height / 32, whole=False)
+    _set_ticks(ax.xaxis, room=width / 55, whole=whole and not ax.get_images())
+    _set_ticks(ax.yaxis, room=height / 32, whole=False)
     if len(chart.x_ticks):
-        ax.set_xticks(*_thinned(ax, chart), **LITERAL)
+        ax.set_xticks(*_ticks_that_fit(ax, chart), **LITERAL)
     if rows:
         ax.set_yticks([])
     for name, label, length in (
@@ -70,7 +70,7 @@ def frame(ax: Axes, chart: Chart, palette: Mapping[str, str], rows: bool) -> Non
 
 
 def label_above(ax: Axes, labels: Sequence[tuple[float, str, str]]) -> None:
-    """Write each (share of the width, text, colour) over the axes, moved aside if crowded."""
+    """Write each (fraction of the width, text, colour) over the axes, moved aside if crowded."""
     if not labels:
         return
     places, texts, colours = zip(*sorted(labels), strict=True)
@@ -85,7 +85,7 @@ def label_above(ax: Axes, labels: Sequence[tuple[float, str, str]]) -> None:
         ax.text(x, 1.025, text, transform=ax.transAxes, ha="center", color=colour, **LITERAL)
 
 
-def _number(axis: Axis, room: float, whole: bool) -> None:
+def _set_ticks(axis: Axis, room: float, whole: bool) -> None:
     """Give `axis` about `room` numbered ticks."""
     most = int(np.clip(room, 2, 7))
     low, high = sorted(axis.get_view_interval())
@@ -96,11 +96,11 @@ def _number(axis: Axis, room: float, whole: bool) -> None:
     else:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(_Plain(zero=0 if decades else (high - low) * 1e-9))
+    axis.set_major_formatter(_PlainFormatter(zero=0 if decades else (high - low) * 1e-9))
 
 
-class _Plain(Formatter):
-    """Numbers that read alone, with no offset or power of ten elsewhere on the axis."""
+class _PlainFormatter(Formatter):
+    """Tick labels that need no offset or power of ten elsewhere on the axis."""
 
     def __init__(self, zero: float) -> None:
         self.zero = zero
@@ -117,11 +117,11 @@ class _Plain(Formatter):
         return f"{x / 1e6:.12g}M" if abs(x) >= 1e6 else f"{x:,.12g}"
 
 
-def _thinned(ax: Axes, chart: Chart) -> tuple[list[float], list[str]]:
+def _ticks_that_fit(ax: Axes, chart: Chart) -> tuple[list[float], list[str]]:
     """As many of the chart's own ticks as fit."""
     x = drawable([place for place, _ in chart.x_ticks], chart.log_x)
     labels = [shorten(printable(label), LONGEST_TICK) for _, label in chart.x_ticks]
-    along = shares(ax, x)
+    along = x_fractions(ax, x)
     gap = (max(map(text_width, labels)) + FONT_SIZE) / size(ax)[0]
     kept: list[int] = []
     for tick in np.argsort(along):

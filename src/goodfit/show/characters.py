@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from goodfit.show.page import Chart, Line, Marker
-from goodfit.show.series import Floats, drawable, outline
+from goodfit.show.series import Floats, downsample, drawable
 from goodfit.show.text import printable, shorten
 from goodfit.show.words import number
 
@@ -94,7 +94,7 @@ def _curves(chart: Chart) -> list[tuple[Line, Floats, Floats]]:
     for line in chart.marks:
         if isinstance(line, Line) and not line.faint:
             x, y = drawable(line.x, chart.log_x), drawable(line.y, chart.log_y)
-            kept = outline(x, y, 20 * WIDEST, chart.log_x)
+            kept = downsample(x, y, 20 * WIDEST, chart.log_x)
             if len(kept):
                 curves.append((line, x[kept], y[kept]))
     return curves
@@ -114,7 +114,7 @@ def _x_ends(chart: Chart, axis: _Axis) -> str:
     """The two ends of the x axis, with its name between them if there is room."""
     named = dict(chart.x_ticks)
     low, high = (
-        shorten(printable(named.get(x, _whole(x))), axis.cells // 2 - 1)
+        shorten(printable(named.get(x, _tick_label(x))), axis.cells // 2 - 1)
         for x in (axis.low, axis.high)
     )
     room = axis.cells - cell_len(low + high)
@@ -124,5 +124,5 @@ def _x_ends(chart: Chart, axis: _Axis) -> str:
     return low + " " * (gap // 2) + name + " " * (gap - gap // 2) + high
 
 
-def _whole(value: float) -> str:
+def _tick_label(value: float) -> str:
     return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e9 else number(value)

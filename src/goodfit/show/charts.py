@@ -18,11 +18,11 @@ from goodfit.show.axes import (
     FONT_SIZE,
     LITERAL,
     characters_across,
-    frame,
     label_above,
-    shares,
     size,
+    style_axes,
     text_width,
+    x_fractions,
 )
 from goodfit.show.marks import Painter
 from goodfit.show.page import Chart, Intervals, Mark, Region
@@ -34,10 +34,10 @@ from goodfit.show.text import printable, shorten
 # These bound a chart's size on disk and its time to draw.
 CHART_POINTS = 5_000
 SLIDER_POINTS = 9_000
-MOST_KEYS = 12
-LONGEST_KEY = 40
+MOST_LABELS = 12
+LONGEST_LABEL = 40
 
-Keys = dict[str, Artist]
+Legend = dict[str, Artist]
 
 
 def draw(chart: Chart, ax: Axes | None = None) -> Axes:
@@ -65,7 +65,7 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
 
 def compose(
     ax: Axes, chart: Chart, stops: Sequence[Sequence[Mark]], palette: Mapping[str, str]
-) -> list[Keys]:
+) -> list[Legend]:
     """Draw all but the title and legend, on one scale, and return each stop's legend.
 
     What is drawn for a stop has the stop's number as its gid.
@@ -75,17 +75,17 @@ def compose(
     base.paint(chart.marks, CHART_POINTS)
     painters = [replace(base, keys=dict(base.keys)) for _ in stops]
     for number, (painter, stop) in enumerate(zip(painters, stops, strict=True)):
-        with _numbered(ax, number):
+        with _tagged_with_stop(ax, number):
             painter.paint(stop, SLIDER_POINTS // len(stops))
 
     rows = interval_rows(marks)
     _set_limits(ax, chart, rows)
-    frame(ax, chart, palette, rows > 0)
+    style_axes(ax, chart, palette, rows > 0)
     _regions(base, chart.marks)
     for number, stop in enumerate(stops):
-        with _numbered(ax, number):
+        with _tagged_with_stop(ax, number):
             _regions(base, stop)
-    return [_few(painter.keys) for painter in painters]
+    return [_truncated(painter.keys) for painter in painters]
 
 
 def interval_rows(marks: Sequence[Mark]) -> int:
@@ -93,7 +93,7 @@ def interval_rows(marks: Sequence[Mark]) -> int:
 
 
 @contextmanager
-def _numbered(ax: Axes, number: int) -> Iterator[None]:
+def _tagged_with_stop(ax: Axes, number: int) -> Iterator[None]:
     before = set(ax.get_children())
     yield
     for artist in set(ax.get_children()) - before:
@@ -120,7 +120,7 @@ def _regions(painter: Painter, marks: Sequence[Mark]) -> None:
     for region in marks:
         if isinstance(region, Region):
             ends = np.clip([region.start, region.stop], min(ax.get_xlim()), max(ax.get_xlim()))
-            start, stop = sorted(shares(ax, ends))
+            start, stop = sorted(x_fractions(ax, ends))
             if start < stop:
                 painter.region(region, start, stop)
                 colour = painter.palette[ROLES[region.role]]
@@ -128,18 +128,18 @@ def _regions(painter: Painter, marks: Sequence[Mark]) -> None:
     label_above(ax, labels)
 
 
-def _few(keys: Keys) -> Keys:
-    if len(keys) <= MOST_KEYS:
+def _truncated(keys: Legend) -> Legend:
+    if len(keys) <= MOST_LABELS:
         return keys
-    shown = list(keys.items())[: MOST_KEYS - 1]
+    shown = list(keys.items())[: MOST_LABELS - 1]
     return {**dict(shown), f"and {len(keys) - len(shown):,} more": Line2D([], [], linestyle="")}
 
 
-def _legend(ax: Axes, keys: Keys, palette: Mapping[str, str]) -> float:
+def _legend(ax: Axes, keys: Legend, palette: Mapping[str, str]) -> float:
     """Put the legend under the x axis, where it hides nothing, and return its height in points."""
     if not keys:
         return 0
-    labels = [shorten(label, min(LONGEST_KEY, characters_across(ax))) for label in keys]
+    labels = [shorten(label, min(LONGEST_LABEL, characters_across(ax))) for label in keys]
     widths = [text_width(label) + 2.6 * FONT_SIZE for label in labels]
     room = size(ax)[0] + 3 * FONT_SIZE
     rows = 1 if sum(widths) <= room else -(-len(keys) // max(int(room / max(widths)), 1))
@@ -163,7 +163,7 @@ def _legend(ax: Axes, keys: Keys, palette: Mapping[str, str]) -> float:
 
 
 def _make_room(ax: Axes, above: float, below: float) -> None:
-    """Give up some points of height, in a figure that will not lay itself out."""
+    """Shrink the axes for the title and legend, in a figure with no layout engine."""
     room = size(ax)[1]
     left, bottom, width, height = ax.get_position().bounds
     above, below = height * np.clip([above / room, below / room], 0, [0.25, 0.4])

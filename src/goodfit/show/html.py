@@ -57,5 +57,5 @@ def _template() -> Template:
 
 
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
-    """Neighbours of one kind, which can stand side by side, under the name of that kind."""
+    """Consecutive blocks of one type, with its name, so that they can be laid side by side."""
     return [(kind.__name__.lower(), list(run)) for kind, run in groupby(blocks, type)]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from goodfit.show.axes import LITERAL, characters_across
 from goodfit.show.page import Chart, Field, Intervals, Line, Mark, Marker, Points, Region, Stack
 from goodfit.show.palette import ROLES, SERIES
-from goodfit.show.series import Floats, drawable, outline
+from goodfit.show.series import Floats, downsample, drawable
 from goodfit.show.shading import Shading
 from goodfit.show.text import printable, shorten
 
@@ -24,14 +24,14 @@ MOST_CELLS = 128
 FEW_POINTS = 16
 
 _DASHES = ("-", "--", ":", "-.")
-# Markers differ in dash and foot as well as in colour.
+# Markers differ in line style and symbol as well as in colour.
 _MARKERS = {"best": ("--", "D"), "simplest": (":", "s")}
 _FIELD, _REGION, _AREA, _POINTS, _MARKER, _CURVE, _LABEL = 0.1, 0.2, 1, 1.5, 2.6, 2.8, 3
 
 
 @dataclass
 class Painter:
-    """Paints marks on `ax`, and gathers in `keys` what the legend should say about them."""
+    """Paints marks on `ax`, and collects their legend entries in `keys`."""
 
     ax: Axes
     chart: Chart
@@ -59,12 +59,12 @@ class Painter:
                 case Marker():
                     self._marker(mark)
                 case Region():
-                    # Painted once the axis has its ends, which an open region reaches.
+                    # Painted after the limits are set, since a region may be unbounded.
                     ends = drawable([mark.start, mark.stop], self.chart.log_x)
                     self.ax.update_datalim(np.column_stack([ends, [1, 1]]), updatey=False)
 
     def region(self, region: Region, start: float, stop: float) -> None:
-        """Shade between two shares of the axes' width."""
+        """Shade between two fractions of the axes' width."""
         colour = self.palette[ROLES[region.role]]
         area = Rectangle((start, 0), stop - start, 1, color=colour, alpha=0.1, lw=0, zorder=_REGION)
         area.set_transform(self.ax.transAxes)
@@ -72,7 +72,7 @@ class Painter:
 
     def _line(self, line: Line, most: int) -> None:
         x, y = drawable(line.x, self.chart.log_x), drawable(line.y, self.chart.log_y)
-        kept = outline(x, y, most, self.chart.log_x)
+        kept = downsample(x, y, most, self.chart.log_x)
         colour, dash = self.palette[ROLES[line.role]], "-"
         if line.role == "series":
             lap, turn = divmod(self.series, len(SERIES))
@@ -99,7 +99,7 @@ class Painter:
         x, y = drawable(points.x, self.chart.log_x), drawable(points.y, self.chart.log_y)
         kept = np.flatnonzero(~np.isnan(x + y))
         if len(kept) > most:
-            # A fixed sample, as a stride could fall in step with the rows; and the outliers.
+            # A seeded sample and the extremes. A stride could alias with periodic rows.
             extremes = kept[
                 [pick(axis[kept]) for axis in (x, y) for pick in (np.argmin, np.argmax)]
             ]
@@ -122,7 +122,7 @@ class Painter:
         x = drawable(stack.x, self.chart.log_x)
         heights = [np.broadcast_to(drawable(layer), x.shape) for _, _, layer in stack.layers]
         tops = np.nancumsum([np.zeros(len(x)), *heights], axis=0)
-        kept = outline(x, tops[-1], most, self.chart.log_x)
+        kept = downsample(x, tops[-1], most, self.chart.log_x)
         for (label, role, _), low, high in zip(stack.layers, tops, tops[1:], strict=False):
             colour = self.palette[ROLES[role]]
             area = self._area(x[kept], low[kept], high[kept], colour, alpha=0.55)
@@ -139,7 +139,7 @@ class Painter:
             style = {"color": self.palette[ROLES[role]], "zorder": _CURVE}
             self._plot([low[row], high[row]], [row, row], linewidth=4, alpha=0.4, **style)
             self._plot([values[row]], [row], marker="o", markersize=7.5, **style)
-            # Above its row and not beside it, a long label leaves a narrow chart its width.
+            # The label goes above its row, so that it takes no width from a narrow chart.
             self.ax.text(
                 0,
                 row - 0.22,
@@ -172,18 +172,18 @@ class Painter:
     def _marker(self, marker: Marker) -> None:
         if np.isnan(drawable(marker.x, self.chart.log_x)):
             return
-        dash, foot = _MARKERS.get(marker.role, ("-", "^"))
+        dash, symbol = _MARKERS.get(marker.role, ("-", "^"))
         line = self.ax.axvline(
             marker.x,
             color=self.palette[ROLES[marker.role]],
             linestyle=dash,
             linewidth=1.2,
-            marker=foot,
-            markersize=8 if foot == "^" else 5.5,
+            marker=symbol,
+            markersize=8 if symbol == "^" else 5.5,
             markeredgewidth=0,
             markevery=[0],
             clip_on=False,
-            zorder=_MARKER + 0.1 * (foot != "^"),
+            zorder=_MARKER + 0.1 * (symbol != "^"),
         )
         self._key(marker.label, line)
 

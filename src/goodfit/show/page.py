@@ -1,4 +1,4 @@
-"""What a result says, free of how it looks. Every string here is plain text, never markup."""
+"""A report's content, without its styling. Every string here is plain text, never markup."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -112,7 +112,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class Slider:
-    """Charts that change along an axis. Where nothing can move, they stand at `start`."""
+    """Charts that change along an axis. Static output shows them at `start`."""
 
     label: str
     charts: Sequence[Chart]

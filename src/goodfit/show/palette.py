@@ -1,4 +1,4 @@
-"""Colours, after Okabe and Ito's set for colour-blind readers, on light and on dark paper."""
+"""Colours, after Okabe and Ito's set for colour-blind readers, on light and dark backgrounds."""
 
 from goodfit.show.page import Role
 
@@ -36,7 +36,7 @@ ROLES: dict[Role, str] = {
 }
 SERIES = ("blue", "red", "green", "purple", "amber", "sky", "muted")
 
-# Quantities from low to high: the middle of viridis, which shows on both papers.
+# Quantities from low to high: the middle of viridis, which shows on both backgrounds.
 RAMP = (
     "#5b3f99", "#414f95", "#33638d", "#287d8e", "#1f968b",
     "#29af7f", "#55c667", "#95d840", "#dce319",

@@ -72,7 +72,7 @@ def _swatch(sample: Artist) -> Markup:
     )
     piece.update_from(sample)
     if isinstance(piece, Line2D):
-        piece.set_linewidth(1.7)  # a hairline's colour is hard to name
+        piece.set_linewidth(1.7)  # a thin line's colour is hard to see
     piece.set_transform(IdentityTransform())
     piece.set_clip_on(False)
     renderer = SvgRenderer(SWATCH_WIDTH, SWATCH_HEIGHT)

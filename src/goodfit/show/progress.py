@@ -1,4 +1,4 @@
-"""A progress bar that leaves no trace."""
+"""A progress bar that is erased when it ends."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""What every result can do once it has described itself."""
+"""The base class that prints, plots and saves a result from its page."""
 
 import json
 import math
@@ -25,7 +25,7 @@ SCHEMA_VERSION = 1
 class Result(ABC):
     """Prints, plots, shows itself in a notebook, and saves as HTML or JSON.
 
-    The renderers are imported on use: printing must not pay for matplotlib.
+    The renderers are imported on use: printing must not import matplotlib.
     """
 
     @abstractmethod
@@ -34,7 +34,7 @@ class Result(ABC):
 
     @abstractmethod
     def chart(self) -> Chart:
-        """The one chart that says most."""
+        """The main chart."""
 
     @abstractmethod
     def _fields(self) -> Mapping[str, Any]:

@@ -1,4 +1,4 @@
-"""What both the character charts and the drawn charts do to their numbers."""
+"""Clean and downsample a chart's numbers, for the terminal and for matplotlib."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ def drawable(values: ArrayLike, log: bool = False) -> Floats:
     )
 
 
-def outline(x: Floats, y: Floats, most: int, log_x: bool) -> NDArray[np.intp]:
+def downsample(x: Floats, y: Floats, most: int, log_x: bool) -> NDArray[np.intp]:
     """The positions of about `most` known points that keep a curve's shape, ends and spikes."""
     known = np.flatnonzero(~np.isnan(x + y))
     if len(known) <= most:
@@ -34,7 +34,7 @@ def outline(x: Floats, y: Floats, most: int, log_x: bool) -> NDArray[np.intp]:
 
 
 def at_start(slider: Slider) -> list[Chart]:
-    """The slider's charts as they stand where nothing can move."""
+    """The slider's charts at its start position, for output that is not interactive."""
     added = slider.stops[slider.start].marks
     return [
         replace(chart, marks=[*chart.marks, *marks])

@@ -115,7 +115,7 @@ class SvgRenderer(RendererBase):
         ismath: Any = False,
         mtext: Any = None,
     ) -> None:
-        # The reader's font is unknown, so the text hangs from the point that it is aligned by.
+        # The reader's font is unknown, so the text is anchored at its alignment point.
         anchor = _ANCHORS[mtext.get_horizontalalignment() if mtext else "left"]
         shift = text_width(s) * {"start": 0, "middle": 0.5, "end": 1}[anchor]
         x, y = x + shift * np.cos(np.radians(angle)), y - shift * np.sin(np.radians(angle))

@@ -47,7 +47,7 @@ def _encodable(text: str, encoding: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _spaced(paragraphs: Iterable[Lines]) -> Lines:
+def _joined(paragraphs: Iterable[Lines]) -> Lines:
     lines = [line for paragraph in paragraphs if paragraph for line in (*paragraph, Styled())]
     return lines[:-1]
 
@@ -58,7 +58,7 @@ class _Layout:
     width: int
 
     def page(self, page: Page) -> Lines:
-        lines = _spaced(self._paragraphs(page))
+        lines = _joined(self._paragraphs(page))
         for line in lines:
             line.rstrip()
         return lines
@@ -75,8 +75,8 @@ class _Layout:
         match section.blocks:
             case [Table(["", *header], rows), *rest] if rows:
                 # The title fits in the table's empty corner.
-                return _spaced(map(self._block, [Table([section.title, *header], rows), *rest]))
-        body = _spaced(map(self._block, section.blocks))
+                return _joined(map(self._block, [Table([section.title, *header], rows), *rest]))
+        body = _joined(map(self._block, section.blocks))
         return self._wrap(self._text(section.title, "bold")) + body if body else []
 
     def _block(self, block: Block) -> Lines:
@@ -92,7 +92,7 @@ class _Layout:
             case Chart():
                 return self._chart(block) if block.in_terminal else []
             case Slider():
-                return _spaced(map(self._block, at_start(block)))
+                return _joined(map(self._block, at_start(block)))
 
     def _code(self, code: Code) -> Lines:
         lines = printable_lines(code.source)

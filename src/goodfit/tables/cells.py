@@ -1,4 +1,4 @@
-"""A file's cells, before they are taken for numbers or dates. Every format yields these."""
+"""The unparsed cells that the reader of every format yields."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from goodfit.tables.options import tidy
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     """Some rows, with the number that each has in the file."""
 
     cells: pa.Table
@@ -24,8 +24,8 @@ class Block:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def where(self, keep: NDArray[np.bool_]) -> "Block":
-        return self if keep.all() else Block(self.cells.filter(keep), self.rows[keep])
+    def where(self, keep: NDArray[np.bool_]) -> "RowBlock":
+        return self if keep.all() else RowBlock(self.cells.filter(keep), self.rows[keep])
 
     @classmethod
     def join(cls, blocks: Sequence[Self]) -> Self:
@@ -40,7 +40,7 @@ class Source:
     """An open table. Its notes grow as its blocks are read."""
 
     header: list[str]
-    blocks: Iterator[Block]
+    blocks: Iterator[RowBlock]
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
     names: list[str] = field(init=False)
@@ -54,9 +54,9 @@ class Source:
                 raise InputError(f"{times} columns are named {name!r}. Give each its own name.")
 
 
-def block_of(columns: Sequence[Any], rows: Any) -> Block:
+def block_of(columns: Sequence[Any], rows: Any) -> RowBlock:
     cells = pa.table(list(columns), names=[str(place) for place in range(len(columns))])
-    return Block(cells, np.asarray(rows, dtype=np.int64))
+    return RowBlock(cells, np.asarray(rows, dtype=np.int64))
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:

@@ -26,7 +26,7 @@ from goodfit.show.words import count, listing
 from goodfit.tables import models, own_model
 from goodfit.tables.kinds import kinds_of
 from goodfit.tables.options import ReadOptions, find_names, listed_names
-from goodfit.tables.read import Table, load_table
+from goodfit.tables.read import LoadedTable, load_table
 from goodfit.tables.report import Reading, TableReport
 from goodfit.tables.task import checked_task, guess_task, target_values
 
@@ -58,7 +58,7 @@ class Roles(NamedTuple):
     weight: str | None
 
     @staticmethod
-    def of(order: Order, table: Table) -> "Roles":
+    def of(order: Order, table: LoadedTable) -> "Roles":
         target = table.column(order.target)
         others = [name and table.column(name) for name in (order.group, order.time, order.weight)]
         if target in others:
@@ -144,7 +144,7 @@ def check_table(order: Order, request: Request) -> TableReport:
     return TableReport(diagnosis, reading, own is None, order.save)
 
 
-def _read(order: Order, seed: int) -> Table:
+def _read(order: Order, seed: int) -> LoadedTable:
     needed = (order.target, order.group, order.time, order.weight, *order.keep)
     for name in order.reading.drop:
         if name.strip() in needed:
@@ -202,7 +202,7 @@ def _able_to_read(model: Any, data: Data, seed: int) -> Any:
     return model
 
 
-def _test_rows(order: Order, table: Table, roles: Roles, data: Data, task: str) -> Data:
+def _test_rows(order: Order, table: LoadedTable, roles: Roles, data: Data, task: str) -> Data:
     target, weight = roles.target, roles.weight
     kinds = kinds_of(data.X) | kinds_of(table.frame[[target, *filter(None, [weight])]])
     found = _read_test(order, kinds)
@@ -222,7 +222,7 @@ def _groups_on_both_sides(order: Order, groups: pd.DataFrame) -> list[Finding]:
     return shared_subjects(name, groups[name], in_test[name])
 
 
-def _read_test(order: Order, kinds: Mapping[str, str]) -> Table:
+def _read_test(order: Order, kinds: Mapping[str, str]) -> LoadedTable:
     return load_table(str(order.test), replace(order.reading, drop=(), text=()), kinds=kinds)
 
 

@@ -1,4 +1,4 @@
-"""Settle what 1.234 and 01/02/2024 mean, from the user's word or the file's other cells."""
+"""Decide what 1.234 and 01/02/2024 mean, from the options or the file's other cells."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
 from goodfit.core.numbers import MARKS, PROOF_OF_MARK
-from goodfit.tables.distinct import Distinct
+from goodfit.tables.distinct import TextColumn
 from goodfit.tables.options import ReadOptions
 
-Readings = dict[str, NDArray[Any]]
+Parses = dict[str, NDArray[Any]]
 """A column's distinct values under each convention, with NaN or NaT where it does not fit."""
 
 _ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
@@ -34,7 +34,7 @@ class Conventions:
         self._used: dict[str, None] = {}
 
     def observe(self, columns: list[pa.Array]) -> None:
-        """Look for proof among some of each column's cells."""
+        """Note the conventions that the first cells of these columns require."""
         if columns:
             rows = max(50_000 // len(columns), 5)
             texts = pa.concat_arrays([column[:rows] for column in columns]).unique()
@@ -49,15 +49,15 @@ class Conventions:
             return self._options.decimal
         if proven := self._only_proven(MARKS):
             return proven
-        # Semicolons are the sign of a country where 1.234 is a whole number.
+        # Semicolons suggest a locale where 1.234 is a whole number.
         doubtful = self._separator == ";" or ("," in self._proven and self._separator != ",")
         return None if doubtful else "."
 
-    def allowed(self, readings: Readings) -> Readings:
+    def allowed(self, parses: Parses) -> Parses:
         mark = self._options.decimal
-        return {mark: readings[mark]} if mark else readings
+        return {mark: parses[mark]} if mark else parses
 
-    def choose_numbers(self, name: str, column: Distinct, readings: Readings) -> NDArray[Any]:
+    def choose_numbers(self, name: str, column: TextColumn, parses: Parses) -> NDArray[Any]:
         usual, commas = self.decimal, column.matching(",").any()
         # Between commas a point is usual, and a comma elsewhere may only be a list such as "1,2".
         if self._separator == ",":
@@ -65,31 +65,31 @@ class Conventions:
         elif commas:
             usual = self._only_proven(MARKS)
         cure = "Pass --decimal . if the point is the decimal mark, or --decimal , if the comma is."
-        mark, decisive = self._choose(name, column, readings, usual, cure)
+        mark, decisive = self._choose(name, column, parses, usual, cure)
         if decisive and (commas or mark == ","):
             self._used[f"a decimal {MARKS[mark]}"] = None
-        return readings[mark]
+        return parses[mark]
 
-    def choose_dates(self, name: str, column: Distinct, readings: Readings) -> NDArray[Any]:
+    def choose_dates(self, name: str, column: TextColumn, parses: Parses) -> NDArray[Any]:
         cure = "Pass --dates dmy if the day comes first, or --dates mdy if the month does."
-        order, decisive = self._choose(name, column, readings, self._only_proven(_PROOFS), cure)
+        order, decisive = self._choose(name, column, parses, self._only_proven(_PROOFS), cure)
         if decisive:
             self._used[f"the {_ORDERS[order]} first in dates"] = None
-        return readings[order]
+        return parses[order]
 
     def notes(self) -> list[str]:
         return [f"Read with {' and '.join(self._used)}."] if self._used else []
 
     def _choose(
-        self, name: str, column: Distinct, readings: Readings, usual: str | None, cure: str
+        self, name: str, column: TextColumn, parses: Parses, usual: str | None, cure: str
     ) -> tuple[str, bool]:
         """The convention to follow, and whether another would have read any cell otherwise."""
-        fitting = [key for key, values in readings.items() if not np.isnan(values).any()]
-        differs = readings[fitting[0]] != readings[fitting[-1]]
+        fitting = [key for key, values in parses.items() if not np.isnan(values).any()]
+        differs = parses[fitting[0]] != parses[fitting[-1]]
         if not differs.any():
-            if len(fitting) < len(readings):
+            if len(fitting) < len(parses):
                 self._proven.add(fitting[0])
-            return fitting[0], len(fitting) < len(readings)
+            return fitting[0], len(fitting) < len(parses)
         if usual is None:
             raise InputError(f"Column {name!r} is ambiguous: {column.first(differs)}. {cure}")
         return usual, True

@@ -14,13 +14,13 @@ import pyarrow.csv as arrow_csv
 from goodfit.core.dialects import DECLARATION, csv_rows, rank_separators
 from goodfit.core.errors import InputError
 from goodfit.show.words import count
-from goodfit.tables.cells import Block, Source, block_of, column_of, excerpt
+from goodfit.tables.cells import RowBlock, Source, block_of, column_of, excerpt
 from goodfit.tables.layout import HEAD_ROWS, data_rows, find_layout
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_columns
 
 
 def open_delimited(first: str, rest: Iterator[str]) -> Source:
-    """The table in runs of lines, of which `first` is the first."""
+    """The table in chunks of lines, of which `first` is the first."""
     lines = _head_lines(first)
     separator = rank_separators(lines)[0]
     reader = csv_rows(lines, separator)
@@ -33,16 +33,15 @@ def open_delimited(first: str, rest: Iterator[str]) -> Source:
             ends.append(reader.line_num)
     except csv.Error:
         raise _open_quote(len(head) + 1) from None
-    layout = find_layout(head)
-    above, header, notes = layout.rows_above_data, layout.header, layout.notes
+    header, above, notes = find_layout(head)
     body = [row for row in head[above:] if row]
     if len(header) > 1 and _has_row_names(header, body):
         header = ["", *header]
         notes.append("The header is one name short, so the first column was taken for row names.")
     elif body and all(len(row) == len(header) + 1 and not row[-1].strip() for row in body):
         header = [*header, ""]
-    runs = chain([first[sum(map(len, lines[: ends[above - 1]])) :]], rest)
-    blocks = _blocks(runs, header, separator, above + 1)
+    chunks = chain([first[sum(map(len, lines[: ends[above - 1]])) :]], rest)
+    blocks = _blocks(chunks, header, separator, above + 1)
     return Source(header, data_rows(blocks, notes), notes, separator)
 
 
@@ -65,38 +64,40 @@ def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
     return 1 < distinct == len(body) and any(row[-1].strip() for row in longer)
 
 
-def _blocks(runs: Iterator[str], header: list[str], separator: str, start: int) -> Iterator[Block]:
-    for run in runs:
-        while (block := _parse(run, header, separator, start)) is None:
-            # The run ends inside a quoted cell, which should close in the next one.
-            more = next(runs, "")
-            if not more or len(run) > 2 * MOST_LINE_BYTES:
-                raise _open_quote(start + sum(1 for _ in _rows(run, separator, start)) - 1)
-            run += more
+def _blocks(
+    chunks: Iterator[str], header: list[str], separator: str, start: int
+) -> Iterator[RowBlock]:
+    for chunk in chunks:
+        while (block := _parse(chunk, header, separator, start)) is None:
+            # The chunk ends inside a quoted cell, which should close in the next one.
+            more = next(chunks, "")
+            if not more or len(chunk) > 2 * MOST_LINE_BYTES:
+                raise _open_quote(start + sum(1 for _ in _rows(chunk, separator, start)) - 1)
+            chunk += more
         start += len(block)
         yield block
 
 
-def _parse(run: str, header: list[str], separator: str, start: int) -> Block | None:
-    """Every row of the run, blank ones too, or None if it ends inside quotes."""
-    run += "\n"  # This makes one more blank row, unless a quote is open.
-    columns = _regular(run, len(header), separator)
+def _parse(chunk: str, header: list[str], separator: str, start: int) -> RowBlock | None:
+    """Every row of the chunk, blank ones too, or None if it ends inside quotes."""
+    chunk += "\n"  # This makes one more blank row, unless a quote is open.
+    columns = _read_with_arrow(chunk, len(header), separator)
     if columns is None:
-        rows = list(_rows(run, separator, start))
+        rows = list(_rows(chunk, separator, start))
         if rows[-1]:
             return None
-        columns = _squared(rows, header, separator, start)
+        columns = _to_columns(rows, header, separator, start)
     elif any(column[-1].is_valid for column in columns):
         return None
     block = block_of(columns, start + np.arange(len(columns[0])))
-    return Block(block.cells[:-1], block.rows[:-1])
+    return RowBlock(block.cells[:-1], block.rows[:-1])
 
 
-def _regular(run: str, width: int, separator: str) -> list[pa.ChunkedArray] | None:
+def _read_with_arrow(chunk: str, width: int, separator: str) -> list[pa.ChunkedArray] | None:
     """Arrow's reader is the fast one, but it needs equal rows and no space before a quote."""
-    if '"' in run and f'{separator} "' in run:
+    if '"' in chunk and f'{separator} "' in chunk:
         return None
-    data, names = run.encode(), [str(place) for place in range(width)]
+    data, names = chunk.encode(), [str(place) for place in range(width)]
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
@@ -116,16 +117,16 @@ def _regular(run: str, width: int, separator: str) -> list[pa.ChunkedArray] | No
     return table.columns
 
 
-def _rows(run: str, separator: str, start: int) -> Iterator[list[str]]:
+def _rows(chunk: str, separator: str, start: int) -> Iterator[list[str]]:
     try:
-        for row in csv_rows(io.StringIO(run), separator):
+        for row in csv_rows(io.StringIO(chunk), separator):
             yield row
             start += 1
     except csv.Error:
         raise _open_quote(start) from None
 
 
-def _squared(rows: list[list[str]], header: list[str], separator: str, start: int) -> list[Any]:
+def _to_columns(rows: list[list[str]], header: list[str], separator: str, start: int) -> list[Any]:
     """The rows as columns. They may differ in blank cells past the last name, and no more."""
     width = len(header)
     named = max(place for place, name in enumerate(header, 1) if name)

@@ -24,7 +24,7 @@ QUANTITY_GAPS = [*GAPS, "None", "none", "na", "n.a.", "missing", "?", ".", "-", 
 """Missing among numbers, dates and booleans. In text, "None" or "?" may well be a category."""
 
 
-class Distinct:
+class TextColumn:
     """The tidy values of a column, in order of first appearance, without its gaps."""
 
     def __init__(self, cells: pa.Array, rows: NDArray[np.int64], gaps: Sequence[str]) -> None:
@@ -55,12 +55,12 @@ class Distinct:
         return float(self.counts[chosen].sum() / max(self.counts.sum(), 1))
 
     def first(self, chosen: NDArray[np.bool_]) -> str:
-        """The first cell with one of the chosen values, in words."""
+        """The text and row of the first cell with a chosen value, for a message."""
         code = int(chosen.argmax())
         row = self._rows[(self._codes == code).argmax()]
         return f"{excerpt(self.values[code].as_py())} in row {row:,}"
 
-    def twins(self) -> tuple[str, str] | None:
+    def variants(self) -> tuple[str, str] | None:
         """Two values that differ only in letter case, width or a full stop, among a few labels."""
         seen: dict[str, str] = {}
         for value in self.values.to_pylist() if len(self) <= 100 else []:
@@ -69,6 +69,6 @@ class Distinct:
                 return other, value
         return None
 
-    def spread(self, parsed: Any) -> Any:
-        """A column from what each value stands for."""
+    def expand(self, parsed: Any) -> Any:
+        """The whole column, from one parsed value for each distinct text."""
         return pd.api.extensions.take(parsed, self._codes, allow_fill=True)

@@ -28,13 +28,12 @@ def open_workbook(file: IO[bytes], name: str | None) -> Source:
     check_size(CELL_BYTES * (sheet.end[0] + 1) * (sheet.end[1] + 1))
     raw = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     rows = [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in raw]
-    layout = find_layout([[text_of(cell) for cell in row] for row in rows[:HEAD_ROWS]])
-    above, notes = layout.rows_above_data, layout.notes
+    header, above, notes = find_layout([[*map(text_of, row)] for row in rows[:HEAD_ROWS]])
     if len(names) > 1:
         notes.insert(0, f"Read {sheet.name!r}, the largest sheet. Pass --sheet for another.")
     columns = [column_of(values) for values in zip(*rows[above:], strict=True)]
     block = block_of(columns, np.arange(above, len(rows)) + 1)
-    return Source(layout.header, data_rows([block], notes), notes)
+    return Source(header, data_rows([block], notes), notes)
 
 
 def _visible(book: CalamineWorkbook) -> list[str]:

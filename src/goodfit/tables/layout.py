@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import compress, pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from goodfit.core.errors import InputError
 from goodfit.core.numbers import LOOKS_NUMERIC
 from goodfit.show.words import count
-from goodfit.tables.cells import Block, text_of
+from goodfit.tables.cells import RowBlock, text_of
 
 HEAD_ROWS = 100
 
@@ -21,8 +21,7 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]|°.?|[kcm]?[gmsl](/\w+|[²³23])?|
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme):?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     header: list[str]
     rows_above_data: int
     notes: list[str]
@@ -50,7 +49,7 @@ def find_layout(head: Sequence[Sequence[str]]) -> Layout:
     return Layout(header, top, notes)
 
 
-def data_rows(blocks: Iterable[Block], notes: list[str]) -> Iterator[Block]:
+def data_rows(blocks: Iterable[RowBlock], notes: list[str]) -> Iterator[RowBlock]:
     """The blocks without their blank rows, and without a last row of totals."""
     last = None
     for block in blocks:
@@ -62,7 +61,7 @@ def data_rows(blocks: Iterable[Block], notes: list[str]) -> Iterator[Block]:
         return
     if _ends_in_totals(last):
         notes.append(f"Skipped the totals in row {last.rows[-1]:,}.")
-        last = Block(last.cells[:-1], last.rows[:-1])
+        last = RowBlock(last.cells[:-1], last.rows[:-1])
     yield last
 
 
@@ -76,19 +75,19 @@ def _header_row(rows: dict[int, list[str]]) -> int:
         data = next(number for number in numeric if filled[number] >= usual)
         above = [number for number in rows if number < data]
 
-        def promise(number: int) -> tuple[int, bool, int]:
-            # Details of an export can be as wide as a narrow table, but a blank row ends them.
-            opens = number > 1 and number - 1 not in rows and number + 1 in rows
-            return filled[number], opens, len(set(rows[number]))
+        def score(number: int) -> tuple[int, bool, int]:
+            # Metadata above a narrow table can be as wide as it is, but ends in a blank row.
+            follows_blank = number > 1 and number - 1 not in rows and number + 1 in rows
+            return filled[number], follows_blank, len(set(rows[number]))
 
-        fullest = max(above, key=promise, default=None)
+        fullest = max(above, key=score, default=None)
         if fullest and filled[fullest] > wide:
             return fullest
     return next(number for number in rows if filled[number] > wide)
 
 
 def _is_data(header: list[str], below: list[str]) -> bool:
-    """Whether numbers head all numeric columns, and not in order, as years or wavelengths do."""
+    """Whether the first row is data: numbers above numbers, unless in sequence like years."""
     names = list(compress(header, map(LOOKS_NUMERIC.fullmatch, below)))
     if not names or not all(re.fullmatch(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", name) for name in names):
         return False
@@ -108,7 +107,7 @@ def _is_units(row: list[str], below: list[str]) -> bool:
     return any(_UNIT.fullmatch(unit) and LOOKS_NUMERIC.fullmatch(cell) for unit, cell in pairs)
 
 
-def _blank(block: Block) -> np.ndarray:
+def _blank(block: RowBlock) -> np.ndarray:
     blank = np.ones(len(block), dtype=bool)
     for column in block.cells.itercolumns():
         spaces = pc.utf8_is_space(column) if column.type == pa.string() else column.is_null()
@@ -118,7 +117,7 @@ def _blank(block: Block) -> np.ndarray:
     return blank
 
 
-def _ends_in_totals(block: Block) -> bool:
+def _ends_in_totals(block: RowBlock) -> bool:
     texts = ((column, text_of(column[-1].as_py()).strip()) for column in block.cells.itercolumns())
     filled = ((column, text) for column, text in texts if text)
     column, label = next(filled)

@@ -1,4 +1,4 @@
-"""What a user can say about a file that does not speak for itself."""
+"""Options for reading a file, and the matching of column names that users type."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -47,10 +47,10 @@ def find_names(typed: Iterable[str], names: Sequence[str], what: str = "column")
         return meant
     loose: dict[str, list[str]] = {}
     for name in names:
-        loose.setdefault(_gist(name), []).append(name)
+        loose.setdefault(_normalised(name), []).append(name)
     found = []
     for name in meant:
-        matches = [name] if name in exact else loose.get(_gist(name))
+        matches = [name] if name in exact else loose.get(_normalised(name))
         if not matches:
             raise unknown_name(what, name, names)
         if len(matches) > 1:
@@ -64,10 +64,10 @@ def find_names(typed: Iterable[str], names: Sequence[str], what: str = "column")
 
 def listed_names(typed: Sequence[str], names: Sequence[str]) -> list[str]:
     """As `find_names`, where "a,b" stands for two columns unless one is called that."""
-    known = set(map(_gist, names)) if any("," in each for each in typed) else ()
-    parts = ([each] if _gist(each) in known else each.split(",") for each in typed)
+    known = set(map(_normalised, names)) if any("," in each for each in typed) else ()
+    parts = ([each] if _normalised(each) in known else each.split(",") for each in typed)
     return find_names([name for each in parts for name in each], names)
 
 
-def _gist(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_]", "", tidy(name).casefold())

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from goodfit.core.errors import InputError
 from goodfit.core.files import in_sequence
 from goodfit.show.words import listing
-from goodfit.tables.cells import Block, Source, block_of
+from goodfit.tables.cells import RowBlock, Source, block_of
 from goodfit.tables.limits import check_columns
 
 BLOCK_CELLS = 1_000_000
@@ -55,7 +55,7 @@ def _source(parts: list[Part], schema: pa.Schema) -> Source:
     return Source([field.name for field in fields], _blocks(parts, fields), notes)
 
 
-def _blocks(parts: list[Part], fields: list[pa.Field]) -> Iterator[Block]:
+def _blocks(parts: list[Part], fields: list[pa.Field]) -> Iterator[RowBlock]:
     start, size = 1, int(np.clip(BLOCK_CELLS // max(len(fields), 1), 500, 100_000))
     for file, constants in parts:
         with pq.ParquetFile(file, pre_buffer=False, buffer_size=2**16) as reader:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from goodfit.core.errors import InputError, first_line
-from goodfit.tables.cells import Block, Source
+from goodfit.tables.cells import RowBlock, Source
 from goodfit.tables.columns import Converter
 from goodfit.tables.options import ReadOptions, find_names, listed_names
 from goodfit.tables.read import columns_to_read, filled_blocks
 from goodfit.tables.sample import all_rows
-from goodfit.tables.source import TablePath, open_source, reading
+from goodfit.tables.source import TablePath, open_source, read_errors
 from goodfit.tables.store import SavedModel
 
 _ROWS_AT_ONCE = 20_000
@@ -36,14 +36,14 @@ def write_predictions(
             source, options, dict.fromkeys(listed_names(keep, source.names), "verbatim")
         )
         for place, block in enumerate(_blocks(path, source, None not in inputs.wanted.values())):
-            with reading(path):
+            with read_errors(path):
                 frame, kept = inputs.convert(block), copies.convert(block)
             parts = [pd.DataFrame({"row": block.rows}), kept, _predictions(model, frame)]
             result = pd.concat(parts, axis=1)
             for column in np.flatnonzero(result.dtypes == "str"):
                 texts = result.iloc[:, column].astype("category")
-                result.isetitem(column, texts.map(_inert, na_action="ignore"))
-            header = place == 0 and [_inert(name) for name in result.columns]
+                result.isetitem(column, texts.map(_escaped, na_action="ignore"))
+            header = place == 0 and [_escaped(name) for name in result.columns]
             result.to_csv(out, sep=separator, header=header, index=False, lineterminator="\n")
     return source.notes + inputs.notes()
 
@@ -58,10 +58,10 @@ def _wanted(model: SavedModel, source: Source, options: ReadOptions) -> dict[str
     return dict(zip(names, model.columns.values(), strict=True))
 
 
-def _blocks(path: TablePath, source: Source, kinds_known: bool) -> Iterator[Block]:
-    with reading(path):
+def _blocks(path: TablePath, source: Source, kinds_known: bool) -> Iterator[RowBlock]:
+    with read_errors(path):
         blocks = filled_blocks(source)
-        # Where the cells decide a column's kind, all of them must have their say at once.
+        # Kinds that are inferred must be inferred once, from all rows.
         yield from blocks if kinds_known else [all_rows(blocks)]
 
 
@@ -94,7 +94,7 @@ def _predicted(model: SavedModel, frame: pd.DataFrame) -> pd.DataFrame:
     return result.join(pd.DataFrame(estimator.predict_proba(inputs), columns=names))
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     """Text that neither a spreadsheet nor a terminal will act on."""
     text = _CONTROL.sub("\ufffd", text)
     return f"'{text}" if _FORMULA.match(text) else text

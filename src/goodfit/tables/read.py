@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
 from goodfit.show.words import count
-from goodfit.tables.cells import Block, Source, text_of
+from goodfit.tables.cells import RowBlock, Source, text_of
 from goodfit.tables.columns import Converter
 from goodfit.tables.options import ReadOptions, find_names, listed_names, tidy
 from goodfit.tables.sample import all_rows, sample_rows
-from goodfit.tables.source import TablePath, open_source, reading
+from goodfit.tables.source import TablePath, open_source, read_errors
 
 _MOST_LABELS = 1000
 
 
 @dataclass(frozen=True)
-class Table:
-    """A table, and what was read to get it."""
+class LoadedTable:
+    """A table's frame, with notes on how it was read."""
 
     frame: pd.DataFrame
     rows: NDArray[np.int64]
@@ -62,32 +62,62 @@ def read_table(
     text: Sequence[str] = (),
     drop: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read every row of a CSV, TSV, Parquet, Excel or JSON Lines file.
+    r"""
+    Read every row of a CSV, TSV, Parquet, Excel or JSON Lines file.
 
     Numbers, dates and booleans get their types, however they are written. An ambiguous or damaged
     file raises InputError, and a column that is mostly numbers but stays text gives a warning.
 
-    Args:
-        path: A file, which may be compressed; a folder of Parquet files; or "-" for standard input.
-        decimal: "." or ",", where the file leaves 1.234 open.
-        dates: "dmy", "mdy" or "ymd", where the file leaves 01/02/2024 open.
-        encoding: The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
-        sheet: The name of a workbook's sheet. The default is the largest.
-        missing: More texts that mean a missing value.
-        text: Columns to keep as text.
-        drop: Columns to leave out.
+    Parameters
+    ----------
+    path : str or path-like
+        A file, which may be compressed; a folder of Parquet files; or "-" for standard input.
+    decimal : {".", ","}, optional
+        The decimal mark, where the file leaves 1.234 ambiguous.
+    dates : {"dmy", "mdy", "ymd"}, optional
+        The order in dates, where the file leaves 01/02/2024 ambiguous.
+    encoding : str, optional
+        The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    sheet : str, optional
+        The name of a workbook's sheet. The default is the largest.
+    missing : sequence of str, default=()
+        More texts that mean a missing value.
+    text : sequence of str, default=()
+        Columns to keep as text.
+    drop : sequence of str, default=()
+        Columns to leave out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows of data, without titles, blank rows or totals.
+
+    See Also
+    --------
+    TableEncoder : Turn such a frame into numeric features.
+    load_model : Open a saved model to predict from it.
+
+    Examples
+    --------
+    >>> import goodfit, pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "sales.csv")
+    >>> _ = path.write_text("zip;price\n01067;1.234,50\n80331;n/a\n")
+    >>> goodfit.read_table(path)
+         zip   price
+    0  01067  1234.5
+    1  80331     NaN
     """
     options = ReadOptions(decimal, dates, encoding, sheet, missing, text, drop)
     try:
-        with open_source(path, options) as source, reading(path):
+        with open_source(path, options) as source, read_errors(path):
             converter = Converter(source, options, columns_to_read(source, options))
-            frame = _named(converter.convert(all_rows(filled_blocks(source))), source)
+            frame = _without_blanks(converter.convert(all_rows(filled_blocks(source))), source)
     except InputError as error:
         if " --" in str(error):
             error.add_note("In Python, the option --name is read_table's keyword name=.")
         raise
-    for doubt in converter.doubts:
-        warnings.warn(doubt, stacklevel=2)
+    for message in converter.warnings:
+        warnings.warn(message, stacklevel=2)
     return frame
 
 
@@ -100,7 +130,7 @@ def load_table(
     kinds: Mapping[str, str] | None = None,
     most_rows: int | None = None,
     seed: int = 0,
-) -> Table:
+) -> LoadedTable:
     """Read a table for a command: a random sample of it, if it would not fit in memory.
 
     Args:
@@ -119,7 +149,7 @@ def load_table(
             if kinds
             else columns_to_read(source, options)
         )
-        with reading(path):
+        with read_errors(path):
             place = source.names.index(group) if group else None
             block, total = sample_rows(filled_blocks(source), most_rows, place, seed)
             converter = Converter(source, options, wanted)
@@ -131,11 +161,13 @@ def load_table(
     labels = {}
     if target and target in frame:
         labels = _spellings(frame[target], block.cells[source.names.index(target)])
-    frame = frame[list(found)].rename(columns=found) if kinds else _named(frame, source)
-    return Table(frame, block.rows, total, notes, labels, listed_names(options.drop, source.names))
+    frame = frame[list(found)].rename(columns=found) if kinds else _without_blanks(frame, source)
+    return LoadedTable(
+        frame, block.rows, total, notes, labels, listed_names(options.drop, source.names)
+    )
 
 
-def filled_blocks(source: Source) -> Iterator[Block]:
+def filled_blocks(source: Source) -> Iterator[RowBlock]:
     """The source's blocks, of which there is at least one."""
     blocks = filter(len, source.blocks)
     if (first := next(blocks, None)) is None:
@@ -150,11 +182,11 @@ def columns_to_read(source: Source, options: ReadOptions) -> dict[str, str | Non
     return {name: "text" if name in text else None for name in source.names if name not in dropped}
 
 
-def _named(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
+def _without_blanks(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
     """Without the columns that have neither a name nor a value, as trailing separators leave."""
     unnamed = (name for name, given in zip(source.names, source.header, strict=True) if not given)
-    void = [name for name in unnamed if name in frame and frame[name].isna().all()]
-    return frame.drop(columns=void) if void else frame
+    empty = [name for name in unnamed if name in frame and frame[name].isna().all()]
+    return frame.drop(columns=empty) if empty else frame
 
 
 def _serial_dates(frame: pd.DataFrame) -> list[str]:

@@ -9,10 +9,10 @@ from goodfit.tables.cells import Source, block_of, column_of, excerpt
 from goodfit.tables.limits import CELL_BYTES, check_columns, check_size
 
 
-def open_records(runs: Iterable[str]) -> Source:
+def open_records(chunks: Iterable[str]) -> Source:
     columns: dict[str, list[Any]] = {}
     rows: list[int] = []
-    for number, record in _records(runs):
+    for number, record in _records(chunks):
         if not isinstance(record, dict):
             raise InputError(f"Row {number:,} is not a JSON object. Give each row its own {{...}}.")
         for name, value in _flat(record).items():
@@ -28,16 +28,16 @@ def open_records(runs: Iterable[str]) -> Source:
     return Source(list(columns), iter([block_of(cells, rows)] if cells else []))
 
 
-def _records(runs: Iterable[str]) -> Iterator[tuple[int, Any]]:
+def _records(chunks: Iterable[str]) -> Iterator[tuple[int, Any]]:
     """Each record with its line, or with its place in an array."""
     held, size = [], 0
-    for run in runs:
-        held.append(run)
-        check_size(size := size + 2 * len(run))
+    for chunk in chunks:
+        held.append(chunk)
+        check_size(size := size + 2 * len(chunk))
     if held[0].lstrip().startswith("["):
         yield from enumerate(_decoded("".join(held), 1), 1)
         return
-    lines = (line for run in held for line in run.split("\n")[:-1])
+    lines = (line for chunk in held for line in chunk.split("\n")[:-1])
     for number, line in enumerate(lines, 1):
         if line.strip():
             yield number, _decoded(line, number)

@@ -1,4 +1,4 @@
-"""Open a table in any format, which its content tells and its name does not."""
+"""Open a table in any format, recognised by its content and not by its name."""
 
 import os
 import re
@@ -28,7 +28,7 @@ from goodfit.tables.text import read_lines
 
 TablePath = str | os.PathLike[str]
 
-_DAMAGE = (
+_READ_ERRORS = (
     *UNREADABLE,
     CalamineError,
     RecursionError,
@@ -41,7 +41,7 @@ _DAMAGE = (
 @contextmanager
 def open_source(path: TablePath, options: ReadOptions) -> Iterator[Source]:
     with ExitStack() as stack:
-        with reading(path):
+        with read_errors(path):
             if (local := Path(path).expanduser()).is_dir():
                 source = open_parquet_folder(local)
             else:
@@ -50,7 +50,7 @@ def open_source(path: TablePath, options: ReadOptions) -> Iterator[Source]:
 
 
 @contextmanager
-def reading(path: TablePath) -> Iterator[None]:
+def read_errors(path: TablePath) -> Iterator[None]:
     """Make whatever goes wrong an InputError that names the file."""
     name = "standard input" if os.fspath(path) == "-" else path
     try:
@@ -59,7 +59,7 @@ def reading(path: TablePath) -> Iterator[None]:
         raise InputError(f"Cannot read {name}. {error}") from None
     except MemoryError:
         raise InputError(f"Cannot read {name}. Memory ran out. Keep fewer rows.") from None
-    except _DAMAGE as error:
+    except _READ_ERRORS as error:
         cause = (
             f"{error.strerror}. Name a file on this machine that you may read."
             if isinstance(error, OSError) and error.filename
@@ -87,11 +87,11 @@ def _by_content(file: BufferedReader, options: ReadOptions) -> Source:
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(file, options.sheet)
     notes: list[str] = []
-    runs = read_lines(file, options.encoding, notes)
-    first = next(runs, "")
+    chunks = read_lines(file, options.encoding, notes)
+    first = next(chunks, "")
     if re.match(r'\s*(```.*\s*|//.*\s*)?(\[\s*)?\{\s*["}]', first):
-        source = open_records(chain([first], runs))
+        source = open_records(chain([first], chunks))
     else:
-        source = open_delimited(first, runs)
+        source = open_delimited(first, chunks)
     source.notes[:0] = notes
     return source

@@ -31,12 +31,41 @@ _MANIFEST = "goodfit.json"
 
 @dataclass(frozen=True)
 class SavedModel:
+    """
+    A fitted estimator, with what it takes to read a table for it.
+
+    It finds its columns in a frame by name, whatever their order and letter case.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The fitted model.
+    columns : mapping of str to str
+        The inputs and their kinds. A plain skops file has no kinds, and perhaps no names.
+    target : str, optional
+        The name of the column that it predicts.
+    labels : list of str
+        The estimator's `classes_`, as the training file spelt them.
+
+    See Also
+    --------
+    load_model : Open a saved model.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from goodfit.tables.store import SavedModel
+    >>> fitted = LinearRegression().fit(pd.DataFrame({"size": [1, 2]}), [10, 20])
+    >>> saved = SavedModel(fitted, {"size": "number"})
+    >>> saved.predict(pd.DataFrame({"id": ["a"], "Size": [3]})).round()
+    array([30.])
+    """
+
     estimator: Any
     columns: Mapping[str, str | None]
-    """The inputs and their kinds. A plain skops file has no kinds, and perhaps no names."""
     target: str | None = None
     labels: list[str] = field(default_factory=list)
-    """The estimator's `classes_`, as the training file spelt them."""
 
     def predict(self, frame: pd.DataFrame) -> Any:
         """The estimator's predictions, from the frame's columns of the right names."""
@@ -84,7 +113,36 @@ def check_savable(estimator: Any) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
-    """Open a model that goodfit or skops saved. Only known types load, and nothing is unpickled."""
+    """
+    Open a model that goodfit or skops saved.
+
+    Only known types load, and nothing is unpickled. Any other file raises InputError.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file from `goodfit check --save`, `save_model` or `skops.io.dump`.
+
+    Returns
+    -------
+    SavedModel
+        The model. It predicts from a frame, and holds the fitted `estimator`.
+
+    See Also
+    --------
+    read_table : Read a table to predict from.
+    goodfit.tables.store.save_model : Write such a file from Python.
+
+    Examples
+    --------
+    >>> import goodfit, pandas as pd, tempfile
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from goodfit.tables.store import save_model
+    >>> X, path = pd.DataFrame({"size": [1, 2]}), tempfile.mkdtemp() + "/model.skops"
+    >>> save_model(LinearRegression().fit(X, [10, 20]), path, X, target="price")
+    >>> goodfit.load_model(path).predict(pd.DataFrame({"size": [3]})).round()
+    array([30.])
+    """
     try:
         with Path(path).open("rb") as file:
             return _load(file)

@@ -1,4 +1,4 @@
-"""Turn a file, compressed or not, into runs of whole lines."""
+"""Turn a file, compressed or not, into chunks of whole lines."""
 
 import io
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from goodfit.core.errors import InputError
 from goodfit.core.files import unpacked
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_packing
 
-RUN_LENGTH = 8 * MB
+CHUNK_LENGTH = 8 * MB
 
 # Given a few accented words, a free choice among all code pages is wrong more often than right.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
@@ -25,7 +25,7 @@ def read_lines(file: BufferedReader, encoding: str | None, notes: list[str]) -> 
         notes.append("Read the text as Windows-1252. If letters look wrong, pass --encoding.")
     text = io.TextIOWrapper(stream, encoding)
     try:
-        while run := text.read(RUN_LENGTH):
+        while chunk := text.read(CHUNK_LENGTH):
             rest = text.readline(MOST_LINE_BYTES)
             if len(rest) == MOST_LINE_BYTES:
                 raise InputError(
@@ -33,7 +33,7 @@ def read_lines(file: BufferedReader, encoding: str | None, notes: list[str]) -> 
                     "Save the table with one row to a line."
                 )
             check_packing(stream.tell(), file.tell())
-            yield (run + rest).removeprefix("\ufeff").removesuffix("\n") + "\n"
+            yield (chunk + rest).removeprefix("\ufeff").removesuffix("\n") + "\n"
     except UnicodeError:
         raise InputError(f"It is not all {encoding} text. {_NAME_THE_ENCODING}") from None
 

@@ -15,7 +15,7 @@ from goodfit.families.base import is_count, is_positive
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     hidden: tuple[int, ...]
     dropout: float
     l1: float
@@ -31,16 +31,16 @@ class Recipe:
     seed: int = 0
 
     @classmethod
-    def of(cls, params: Setting) -> "Recipe":
+    def of(cls, setting: Setting) -> "Hyperparameters":
         """From an estimator's parameters, all but the random state."""
         for name, (allowed, wanted) in _RULES.items():
-            if not allowed(params[name]):
-                raise InputError(f"{name} must be {wanted}, not {params[name]!r}.")
-        values = {name: params[name] for name in _RULES}
+            if not allowed(setting[name]):
+                raise InputError(f"{name} must be {wanted}, not {setting[name]!r}.")
+        values = {name: setting[name] for name in _RULES}
         values["hidden"] = widths_of(values["hidden"])
         return cls(**values)
 
-    def seeded(self, random_state: Any) -> "Recipe":
+    def seeded(self, random_state: Any) -> "Hyperparameters":
         return replace(self, seed=int(check_random_state(random_state).randint(2**31)))
 
 

@@ -1,4 +1,4 @@
-"""What a topic of the tour gives, and the data that several of them share."""
+"""One topic of the tour, and the noisy sine that several topics use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +9,11 @@ import numpy as np
 from goodfit.show.page import Chart, Line, Mark, Points
 
 NOISE = 0.25
-ALONG = np.linspace(0, 1, 200)[:, None]
+GRID = np.linspace(0, 1, 200)[:, None]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     """Two sentences and a picture. The first chart is also sketched in the terminal."""
 
     explanation: str
@@ -34,14 +34,14 @@ def noisy_sine(rows: int, seed: int = 0, spaced: bool = False) -> tuple[np.ndarr
     return X, sine(X) + NOISE * rng.normal(size=rows)
 
 
-def over_sine(
+def sine_chart(
     title: str, fits: Sequence[Mark], rows: tuple[np.ndarray, np.ndarray] | None = None
 ) -> Chart:
-    truth = Line(ALONG[:, 0], sine(ALONG), "the true curve", "truth", dashed=True)
+    truth = Line(GRID[:, 0], sine(GRID), "the true curve", "truth", dashed=True)
     points = [] if rows is None else [Points(rows[0][:, 0], rows[1], "rows")]
     return Chart(title, "x", "y", [*points, truth, *fits], y_range=(-1.8, 1.8))
 
 
-def error_on_fresh_sine(model: Any) -> float:
+def fresh_mse(model: Any) -> float:
     X, y = noisy_sine(5000, seed=99)
     return float(np.mean((model.predict(X) - y) ** 2))

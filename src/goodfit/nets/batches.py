@@ -1,4 +1,4 @@
-"""The rows that one network learns from: split, scaled, and dealt into batches."""
+"""The rows that one network learns from: split, scaled, and divided into batches."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,11 +7,11 @@ import numpy as np
 
 from goodfit.core.data import Array, Inputs, dense
 from goodfit.core.errors import InputError
+from goodfit.nets.hyperparameters import Hyperparameters
 from goodfit.nets.network import Scaling
-from goodfit.nets.recipe import Recipe
 
-# Batches and layers are padded to a multiple of this. Every member of a stack then lies alike in
-# memory and in the vector registers, so that its sums round as they do when it trains alone.
+# Batches and layers are padded to a multiple of this. Every member of a stack then has the same
+# alignment in memory, so that its sums round as they do when it trains alone.
 LANES = 16
 MOST_CELLS = 250_000_000
 
@@ -37,20 +37,24 @@ class Examples(NamedTuple):
         return Examples(self.X[index], self.y[index], self.weights[index])
 
 
-class Lesson:
-    """Networks with the same rows, seed, batch size and validation share can share one.
+class TrainingBatches:
+    """Scaled rows, shared by networks with the same seed, batch size and validation fraction.
 
-    `inputs` and `answers` hold the training rows, then the validation rows, then one blank row
-    of no weight, which fills short batches. An answer is a row's targets and then its weight.
+    `inputs` and `targets` hold the training rows, then the validation rows, then one blank row
+    of no weight, which fills short batches. A row of `targets` ends in its weight.
     """
 
     def __init__(
-        self, train: Examples, classes: int, recipe: Recipe, validation: Examples | None = None
+        self,
+        train: Examples,
+        classes: int,
+        params: Hyperparameters,
+        validation: Examples | None = None,
     ) -> None:
-        self.seed, self.classes = recipe.seed, classes
-        if recipe.early_stopping and validation is None:
-            train, validation = self._split(train, recipe.validation_fraction)
-        self.steps = -(-len(train.y) // (recipe.batch_size or len(train.y)))
+        self.seed, self.classes = params.seed, classes
+        if params.early_stopping and validation is None:
+            train, validation = self._split(train, params.validation_fraction)
+        self.steps = -(-len(train.y) // (params.batch_size or len(train.y)))
         if self.steps == 1:
             train = _merge_repeats(train)
         self.rows = len(train.y)
@@ -63,11 +67,11 @@ class Lesson:
         parts = [self._scaled(train, self.steps)]
         if validation is not None:
             parts.append(self._scaled(validation, 1))
-        self.inputs, self.answers = (
+        self.inputs, self.targets = (
             np.vstack([*each, np.zeros_like(each[0][:1])]) for each in zip(*parts, strict=True)
         )
-        watched = np.arange(self.rows, len(self.inputs) - 1)
-        self.validation_batches = self._deal(watched, -(-len(watched) // self.batch))
+        held_out = np.arange(self.rows, len(self.inputs) - 1)
+        self.validation_batches = self._to_batches(held_out, -(-len(held_out) // self.batch))
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose.encode()])
@@ -76,10 +80,10 @@ class Lesson:
         """Each epoch's row numbers, as (steps, batch)."""
         rng = self.rng("order")
         while True:
-            yield self._deal(rng.permutation(self.rows), self.steps)
+            yield self._to_batches(rng.permutation(self.rows), self.steps)
 
-    def _deal(self, rows: Array, steps: int) -> Array:
-        """Like cards, so that no batch is left with just a few rows."""
+    def _to_batches(self, rows: Array, steps: int) -> Array:
+        """Assign rows to batches in turn, so that no batch is left with just a few."""
         slots = np.full(self.batch * steps, len(self.inputs) - 1)
         slots[: len(rows)] = rows
         return slots.reshape(self.batch, steps).T
@@ -99,8 +103,8 @@ class Lesson:
     def _scaled(self, examples: Examples, total_weight: float) -> tuple[Array, Array]:
         X, y, weights = examples
         targets = y if self.target_scaling is None else self.target_scaling.apply(y)
-        answers = np.column_stack([targets, weights * (total_weight / weights.sum())])
-        return self.input_scaling.apply(X).astype(np.float32), answers.astype(np.float32)
+        targets = np.column_stack([targets, weights * (total_weight / weights.sum())])
+        return self.input_scaling.apply(X).astype(np.float32), targets.astype(np.float32)
 
 
 def padded(size: int) -> int:
