@@ -14,15 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import skops.io
 
 from goodfit.core.errors import InputError
 from goodfit.core.files import atomic
-from goodfit.show.words import listing
+from goodfit.tables.archive import from_archive, to_archive
 from goodfit.tables.kinds import kinds_of
 from goodfit.tables.limits import check_size
 from goodfit.tables.options import find_names
-from goodfit.tables.trust import TRUSTED
 
 FORMAT_VERSION = 1
 
@@ -71,6 +69,12 @@ class SavedModel:
         """The estimator's predictions, from the frame's columns of the right names."""
         return self.estimator.predict(self.inputs(frame))
 
+    def predict_proba(self, frame: pd.DataFrame) -> Any:
+        """A classifier's probabilities, with a column for each of `labels`."""
+        if not hasattr(self.estimator, "predict_proba"):
+            raise InputError("This model gives no probabilities. Use predict.")
+        return self.estimator.predict_proba(self.inputs(frame))
+
     def inputs(self, frame: pd.DataFrame) -> Any:
         if self.columns:
             frame = frame.rename(columns=str)
@@ -99,17 +103,17 @@ def save_model(
         "columns": kinds_of(frame.drop(columns=target, errors="ignore")),
         "labels": _labels(estimator, labels or {}),
     }
-    data = _trusted_dump(estimator)
+    data = to_archive(estimator)
     with atomic(path) as draft:
         draft.write_bytes(data)
         with zipfile.ZipFile(draft, "a") as archive:
             archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
-        load_model(draft)
+            _check_unpacked_size(archive)
 
 
 def check_savable(estimator: Any) -> None:
     """Refuse, before the long work, an estimator whose very settings cannot be saved."""
-    _trusted_dump(estimator)
+    to_archive(estimator)
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
@@ -159,7 +163,7 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
 
 def _load(file: io.BufferedReader) -> SavedModel:
     with zipfile.ZipFile(file) as archive:
-        check_size(sum(part.file_size for part in archive.infolist()), "Save a smaller model.")
+        _check_unpacked_size(archive)
         manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
     if manifest and manifest["format_version"] > FORMAT_VERSION:
         raise InputError(
@@ -167,35 +171,15 @@ def _load(file: io.BufferedReader) -> SavedModel:
             f"{FORMAT_VERSION}. Upgrade goodfit."
         )
     file.seek(0)
-    data = file.read()
-    if unknown := _untrusted(data):
-        raise InputError(
-            f"It holds {unknown}, which goodfit does not trust. "
-            "If you do, load it in Python with skops.io.load."
-        )
-    estimator = skops.io.loads(data, trusted=TRUSTED)
-    if not hasattr(estimator, "fit"):
-        raise InputError(f"It holds a {type(estimator).__name__}. Save the estimator alone.")
+    estimator = from_archive(file.read())
     if manifest:
         return SavedModel(estimator, manifest["columns"], manifest["target"], manifest["labels"])
     names = dict.fromkeys(getattr(estimator, "feature_names_in_", ()))
     return SavedModel(estimator, names, labels=_labels(estimator, {}))
 
 
-def _trusted_dump(estimator: Any) -> bytes:
-    cure = "Use parts from scikit-learn and goodfit, or save it from Python in its own way."
-    try:
-        data = skops.io.dumps(estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-        unknown = _untrusted(data)
-    except Exception as error:  # Saving calls the estimator's own methods.
-        raise InputError(f"The model cannot be saved: {error}. {cure}") from error
-    if unknown:
-        raise InputError(f"The model cannot be saved: {unknown} would not be loaded. {cure}")
-    return data
-
-
-def _untrusted(data: bytes) -> str:
-    return listing(name for name in skops.io.get_untrusted_types(data=data) if name not in TRUSTED)
+def _check_unpacked_size(archive: zipfile.ZipFile) -> None:
+    check_size(sum(part.file_size for part in archive.infolist()), "Save a smaller model.")
 
 
 def _labels(estimator: Any, spellings: Mapping[Any, str]) -> list[str]:

@@ -3,6 +3,8 @@
 None of them runs code of the file's choosing. To add a type, make sure of the same.
 """
 
+from sklearn import metrics, model_selection
+
 _MEMBERS = {
     "goodfit.core.encoding": "TableEncoder TextCode",
     "goodfit.core.splines": "Splines",
@@ -10,9 +12,18 @@ _MEMBERS = {
     "goodfit.families.polynomials": "Basis",
     "goodfit.nets.estimators": "NetClassifier NetRegressor",
     "goodfit.nets.network": "Network Scaling",
-    "builtins": "dict object",
+    "goodfit.studies.search": "GridSearchCV",
+    # Each library restores its trees from its own format, which is data and no pickle.
+    "catboost.core": "CatBoostClassifier CatBoostRegressor",
+    "lightgbm.basic": "Booster",
+    "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
+    "xgboost.callback": "EarlyStopping",
+    "xgboost.core": "Booster",
+    "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
+    "builtins": "dict object range",
+    "collections": "OrderedDict",
     "functools": "partial",
-    "numpy": "dtype mean median",
+    "numpy": "clip dtype floating integer mean median number",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",
     "scipy.interpolate._bsplines": "BSpline",
     "scipy.sparse._csr": "csr_array csr_matrix",
@@ -26,23 +37,23 @@ _MEMBERS = {
     "sklearn.gaussian_process.kernels": (
         "ConstantKernel DotProduct Matern Product RBF RationalQuadratic Sum WhiteKernel"
     ),
-    "sklearn.metrics._classification": "accuracy_score brier_score_loss f1_score log_loss",
     "sklearn.metrics._dist_metrics": (
         "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64 MinkowskiDistance64"
     ),
-    "sklearn.metrics._ranking": "average_precision_score roc_auc_score",
-    "sklearn.metrics._regression": (
-        "mean_absolute_error mean_squared_error r2_score root_mean_squared_error"
-    ),
-    "sklearn.metrics._scorer": "_PassthroughScorer _Scorer",
-    "sklearn.model_selection._split": "GroupKFold KFold StratifiedKFold TimeSeriesSplit",
+    "sklearn.metrics._scorer": "_CurveScorer _MultimetricScorer _PassthroughScorer _Scorer",
+    "sklearn.model_selection._split": "_CVIterableWrapper",
     "sklearn.multiclass": "_ConstantPredictor",
     "sklearn.neighbors._ball_tree": "BallTree",
     "sklearn.neighbors._kd_tree": "KDTree",
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.tree._tree": "Tree",
     "sklearn.utils._bunch": "Bunch",
+    "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
     "sklearn.utils.validation": "check_array",
 }
+_METRIC_ENDINGS = ("_corrcoef", "_deviance", "_error", "_loss", "_score")
+_METRICS = [getattr(metrics, name) for name in metrics.__all__ if name.endswith(_METRIC_ENDINGS)]
+_SPLITTERS = [each for each in vars(model_selection).values() if hasattr(each, "get_n_splits")]
 
 TRUSTED = [f"{module}.{name}" for module, names in _MEMBERS.items() for name in names.split()]
+TRUSTED += [f"{each.__module__}.{each.__name__}" for each in _METRICS + _SPLITTERS]
