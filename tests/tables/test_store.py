@@ -79,8 +79,8 @@ def test_our_own_estimators_of_format_version_1_still_open(name, slack):
 
 def test_a_newer_format_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.skops", "w") as archive:
-        archive.writestr("goodfit.json", json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+        archive.writestr("goodfit.json", json.dumps({"format_version": 3}))
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
         load_model(tmp_path / "model.skops")
 
 

@@ -78,6 +78,7 @@ def check(
     sheet: reading.SheetOption = None,
     missing: reading.MissingOption = None,
     text: reading.TextOption = None,
+    header: reading.HeaderOption = True,
 ) -> None:
     """Tell whether a model overfits or underfits a table, and what to do about it.
 
@@ -119,7 +120,9 @@ def check(
         task=task,
         test=test,
         save=save,
-        reading=ReadOptions(decimal, dates, encoding, sheet, missing or (), text or (), drop or ()),
+        reading=ReadOptions(
+            decimal, dates, encoding, sheet, missing or (), text or (), drop or (), header
+        ),
     )
     with _chatter_to_stderr(), _cluster(dask), progress_bar() as progress:
         request = Request(

@@ -13,6 +13,7 @@ from goodfit.cli.reading import (
     DatesOption,
     DecimalOption,
     EncodingOption,
+    HeaderOption,
     MissingOption,
     SheetOption,
     TextOption,
@@ -38,6 +39,7 @@ def predict(
     sheet: SheetOption = None,
     missing: MissingOption = None,
     text: TextOption = None,
+    header: HeaderOption = True,
 ) -> None:
     """Apply a saved model to a new table.
 
@@ -59,7 +61,7 @@ def predict(
     from goodfit.tables.predictions import write_predictions
     from goodfit.tables.store import load_model
 
-    options = ReadOptions(decimal, dates, encoding, sheet, missing or (), text or ())
+    options = ReadOptions(decimal, dates, encoding, sheet, missing or (), text or (), (), header)
     saved = load_model(model)
     # Standard output too gets all the rows or none.
     with tempfile.TemporaryDirectory() as scratch:

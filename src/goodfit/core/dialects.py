@@ -13,8 +13,8 @@ DECLARATION = re.compile(r'"?sep=(.)"?(\s|$)')
 """The first line by which a file can tell Excel its separator."""
 
 
-def csv_rows(lines: Iterable[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def csv_rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def rank_separators(lines: Sequence[str]) -> list[str]:

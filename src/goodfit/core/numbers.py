@@ -10,10 +10,10 @@ MARKS = {".": "point", ",": "comma"}
 LOOKS_NUMERIC = re.compile(r"[-+−$€£(]*[.,]?\d[\d.,]*([eE][-+]?\d+)?[%)]?")
 """A loose match that tells data from a header. It takes 31.01.2024 too."""
 
-_CURRENCY = "[$€£¥₹]"
+CURRENCY = "[$€£¥₹]"
 _LETTER = r"[^\0-@\[-`{-\x7f]"  # A to Z, or anything past ASCII, such as µ or °
 _PARTS = re.compile(
-    rf"([-+(]?) ?({_CURRENCY}?) ?([-+(]?)"
+    rf"([-+(]?) ?({CURRENCY}?) ?([-+(]?)"
     r"([.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
     rf"([-)]?) ?([$%]|{_LETTER}(?:{_LETTER}|/){{0,9}}[23]?|)(\)?)",
     re.ASCII,
@@ -29,9 +29,9 @@ _VALID = {
     for mark, other in (".,", ",.")
 }
 PROOF_OF_MARK = {
-    mark: rf"^\s*[-+−(]?{_CURRENCY}?(\d+[{mark}](\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"
+    mark: rf"^\s*[-+−(]?{CURRENCY}?(\d+[{mark}](\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"
     rf"|(0|\d{{4,}})[{mark}]\d+|\d{{1,3}}([{other} ]\d{{3}})+[{mark}]\d+"
-    rf"|\d{{1,3}}([{other}]\d{{3}}){{2,}})\)?\s*({_CURRENCY}|%)?\s*$"
+    rf"|\d{{1,3}}([{other}]\d{{3}}){{2,}})\)?\s*({CURRENCY}|%)?\s*$"
     for mark, other in (".,", ",.")
 }
 """Patterns, for `re` and Arrow alike, of cells that need a decimal mark: 1,5 but not 1,500."""

@@ -13,6 +13,10 @@ from goodfit.core.errors import InputError
 from goodfit.tables.limits import check_columns
 from goodfit.tables.options import tidy
 
+STORED_AS_NUMBER = "\x1f"
+"""Ends a number in a column that also holds text, so that its point is never taken for a mark of
+thousands. It counts as white space, so trimming a cell removes it."""
+
 
 @dataclass(frozen=True)
 class RowBlock:
@@ -64,7 +68,8 @@ def column_of(values: Sequence[Any]) -> pa.Array:
     types = set(map(type, values)) - {type(None)}
     if float in types and types <= {int, float}:
         return pa.array([None if value is None else float(value) for value in values])
-    return pa.array([text_of(value) or None for value in values], pa.string())
+    texts = (text_of(value) + STORED_AS_NUMBER * (type(value) is float) for value in values)
+    return pa.array([text or None for text in texts], pa.string())
 
 
 def text_of(value: Any) -> str:

@@ -1,6 +1,6 @@
 """From a raw table on disk to a diagnosis, as `goodfit check` does it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,6 @@ from goodfit.checks.id_column import id_columns, id_finding
 from goodfit.core.data import Data
 from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError
-from goodfit.core.finding import Finding
 from goodfit.core.splits import subsample
 from goodfit.core.validate import held_back_data, study_data
 from goodfit.diagnosis.case import Case, Request, open_case
@@ -24,6 +23,7 @@ from goodfit.diagnosis.run import Interrupted, examine
 from goodfit.engine.lab import Lab
 from goodfit.show.words import count, listing
 from goodfit.tables import models, own_model
+from goodfit.tables.formats import formats_of
 from goodfit.tables.kinds import kinds_of
 from goodfit.tables.options import ReadOptions, find_names, listed_names
 from goodfit.tables.read import LoadedTable, load_table
@@ -104,7 +104,8 @@ def check_table(order: Order, request: Request) -> TableReport:
         standalone=own is None or bool(own.columns) or model is not own.estimator,
         adopt=order.model is None,
     )
-    test = _test_rows(order, table, roles, data, task) if order.test else None
+    test_table = _read_test(order, table, roles, data) if order.test else None
+    test = _test_rows(test_table, table, roles, data, task) if test_table else None
     case = open_case(model, data, table.rows[known], test, request)
     subjects = [] if own else case.identifiers
     case = replace(
@@ -117,8 +118,8 @@ def check_table(order: Order, request: Request) -> TableReport:
         case.findings.append(missing_target(table.rows[~known].tolist()))
     if ids:
         case.findings.append(id_finding(ids, left_out=True))
-    if order.test and roles.group:
-        case.findings.extend(_groups_on_both_sides(order, frame[[roles.group]]))
+    if test_table and (group := roles.group) and group in test_table.frame:
+        case.findings.extend(shared_subjects(group, frame[group], test_table.frame[group]))
     if order.save:
         _refuse_to_save(model, case)
 
@@ -140,18 +141,22 @@ def check_table(order: Order, request: Request) -> TableReport:
     if order.save:
         from goodfit.tables.store import save_model
 
-        save_model(diagnosis.best_estimator, order.save, case.data.X, roles.target, table.labels)
+        save_model(
+            diagnosis.best_estimator,
+            order.save,
+            case.data.X,
+            roles.target,
+            table.labels,
+            table.formats,
+        )
     return TableReport(diagnosis, reading, own is None, order.save)
 
 
 def _read(order: Order, seed: int) -> LoadedTable:
-    needed = (order.target, order.group, order.time, order.weight, *order.keep)
-    for name in order.reading.drop:
-        if name.strip() in needed:
-            raise InputError(
-                f"--drop names {name!r}, which another option needs. Keep one of them."
-            )
-    return load_table(order.table, order.reading, target=order.target, group=order.group, seed=seed)
+    needed = (order.time, order.weight, *order.keep)
+    return load_table(
+        order.table, order.reading, target=order.target, group=order.group, needed=needed, seed=seed
+    )
 
 
 def _task(order: Order, own: own_model.Loaded | None, target: pd.Series) -> str:
@@ -202,10 +207,8 @@ def _able_to_read(model: Any, data: Data, seed: int) -> Any:
     return model
 
 
-def _test_rows(order: Order, table: LoadedTable, roles: Roles, data: Data, task: str) -> Data:
+def _test_rows(found: LoadedTable, table: LoadedTable, roles: Roles, data: Data, task: str) -> Data:
     target, weight = roles.target, roles.weight
-    kinds = kinds_of(data.X) | kinds_of(table.frame[[target, *filter(None, [weight])]])
-    found = _read_test(order, kinds)
     frame = found.frame.dropna(subset=target).reset_index(drop=True)
     # Whether labels are whole numbers or text depends on them all, so both sides go in together.
     both = pd.concat([frame[target], table.frame[target].dropna()])
@@ -213,17 +216,15 @@ def _test_rows(order: Order, table: LoadedTable, roles: Roles, data: Data, task:
     return held_back_data(data, frame[data.columns], y, frame[weight] if weight else None)
 
 
-def _groups_on_both_sides(order: Order, groups: pd.DataFrame) -> list[Finding]:
-    try:
-        in_test = _read_test(order, kinds_of(groups)).frame
-    except InputError:  # the test table need not have the column
-        return []
-    (name,) = groups.columns
-    return shared_subjects(name, groups[name], in_test[name])
-
-
-def _read_test(order: Order, kinds: Mapping[str, str]) -> LoadedTable:
-    return load_table(str(order.test), replace(order.reading, drop=(), text=()), kinds=kinds)
+def _read_test(order: Order, table: LoadedTable, roles: Roles, data: Data) -> LoadedTable:
+    answers = table.frame[[roles.target, *filter(None, [roles.weight])]]
+    return load_table(
+        str(order.test),
+        replace(order.reading, drop=(), text=()),
+        kinds=kinds_of(data.X) | kinds_of(answers),
+        optional=kinds_of(table.frame[[roles.group]]) if roles.group else {},
+        formats=formats_of(table.frame, table.formats),
+    )
 
 
 def _refuse_to_save(model: Any, case: Case) -> None:

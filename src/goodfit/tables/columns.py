@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,27 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
-from goodfit.core.numbers import parse_number
 from goodfit.show.words import count, listing
 from goodfit.tables.cells import RowBlock, Source, column_of, excerpt, text_of
-from goodfit.tables.conventions import Conventions, Parses
-from goodfit.tables.dates import looks_like_dates, read_dates
+from goodfit.tables.conventions import Conventions
+from goodfit.tables.dates import looks_like_dates
 from goodfit.tables.distinct import GAPS, QUANTITY_GAPS, TextColumn
+from goodfit.tables.formats import ColumnFormat
+from goodfit.tables.numbers import (
+    CODE,
+    cast_numbers,
+    commonest_unit,
+    fits_unit,
+    has_codes,
+    ints_if_whole,
+    is_sentinel,
+    parse_numbers,
+    same_scale,
+)
 from goodfit.tables.options import ReadOptions
 
-_CODE = r"^\s*(0\d+|\d{16,})\s*$"
 _FEW_VALUES = 20
+_REGIONS = "^(EMEA|APAC|APJ|LATAM|AMER|ANZ|MEA|MENA|OCE|EU|EUW|EUROPE|ASIA|ROW)$"
 
 
 class Converter:
@@ -28,19 +40,28 @@ class Converter:
 
     A column's kind is "number", "boolean", "date", "text" or "verbatim" (text in which NA is a
     value). `wanted` maps names to their kinds, or to None where the cells are to decide.
+    `formats` start as those of training, if any, and gain the conventions that the cells show.
     """
 
     def __init__(
-        self, source: Source, options: ReadOptions, wanted: Mapping[str, str | None]
+        self,
+        source: Source,
+        options: ReadOptions,
+        wanted: Mapping[str, str | None],
+        formats: Mapping[str, ColumnFormat] = {},
     ) -> None:
-        self.source, self.wanted, self.missing = source, wanted, list(options.missing)
+        self.source, self.wanted = source, wanted
+        saved = {name: formats.get(name, ColumnFormat()) for name in wanted}
+        self._saved = {
+            name: replace(each, missing=[*each.missing, *options.missing])
+            for name, each in saved.items()
+        }
+        self.formats = dict(self._saved)
         self.conventions = Conventions(options, source.separator)
         self.warnings: list[str] = []
-        self._units: dict[str, str] = {}
         self._variants: dict[str, str] = {}
         self._gaps = Counter[str]()
         self._gap_columns: dict[str, None] = {}
-        self._quantity_gaps = pa.array(QUANTITY_GAPS + self.missing)
 
     def convert(self, block: RowBlock) -> pd.DataFrame:
         cells = {
@@ -59,9 +80,9 @@ class Converter:
                 f"Took {listing(map(repr, self._gaps))} as missing: "
                 f"{count(self._gaps.total(), 'cell')} in {listing(map(repr, self._gap_columns))}."
             )
-        if self._units:
-            units = (f"{name!r} without its {unit!r}" for name, unit in self._units.items())
-            notes.append(f"Read {listing(units)}.")
+        units = {name: each.unit for name, each in self.formats.items() if each.unit}
+        if units:
+            notes.append(f"Read {listing(f'{n!r} without its {u!r}' for n, u in units.items())}.")
         if self._variants:
             variants = (f"{pair} in {name!r}" for name, pair in self._variants.items())
             notes.append(
@@ -70,17 +91,20 @@ class Converter:
         return notes + self.warnings
 
     def _column(self, name: str, cells: pa.Array, rows: NDArray[np.int64]) -> Any:
-        kind = self.wanted[name]
+        kind, missing = self.wanted[name], self._saved[name].missing
         if pa.types.is_dictionary(cells.type) and not pa.types.is_integer(cells.type.value_type):
             kind = kind or "text"
         if cells.type != pa.string():
-            if (typed := _typed(cells, kind)) is not None and not self.missing:
+            typed = _typed(cells, kind)
+            if typed is not None and typed.dtype.kind == "f":
+                return self._finish_numbers(name, typed)
+            if typed is not None and not missing:
                 return typed
             cells = _as_text(cells)
         if kind in (None, "number") and (plain := self._plain(name, cells, kind)) is not None:
             return plain
         if kind not in ("text", "verbatim"):
-            column = TextColumn(cells, rows, QUANTITY_GAPS + self.missing)
+            column = TextColumn(cells, rows, [*QUANTITY_GAPS, *missing])
             for parse in (self._booleans, self._dates, self._numbers):
                 if (parsed := parse(name, column, kind)) is not None:
                     self._count_gaps(name, column.gaps)
@@ -89,22 +113,24 @@ class Converter:
 
     def _plain(self, name: str, cells: pa.Array, kind: str | None) -> NDArray[Any] | None:
         """The fast path, for a column of bare numbers and gaps."""
-        mark = self.conventions.decimal
+        saved = self._saved[name]
+        mark = self.conventions.decimal(saved)
+        mark = mark if saved.decimal in (None, mark) else None
         gaps: list[str] = []
-        numbers = None if self.missing else _cast_numbers(cells, mark)
-        if numbers is None:
-            gap = pc.is_in(cells, self._quantity_gaps)
+        if saved.missing or (values := cast_numbers(cells, mark)) is None:
+            gap = pc.is_in(cells, pa.array([*QUANTITY_GAPS, *saved.missing]))
             gaps = cells.filter(gap).to_pylist()
-            cells = pc.if_else(gap, None, cells)
+            cells = pc.ascii_trim_whitespace(pc.if_else(gap, None, cells))
             if cells.null_count == len(cells) and not kind:
                 return None
-            if (numbers := _cast_numbers(pc.ascii_trim_whitespace(cells), mark)) is None:
+            if (values := cast_numbers(cells, mark)) is None:
                 return None
-        values = _ints_if_whole(numbers.to_numpy(zero_copy_only=False))
-        if not kind and _has_codes(cells, values):
+        if not kind and has_codes(cells, values):
             return None
         self._count_gaps(name, Counter(gaps))
-        return values
+        return self._finish_numbers(
+            name, values, decimal=mark if (np.floor(values) < values).any() else None
+        )
 
     def _booleans(self, name: str, column: TextColumn, kind: str | None) -> Any:
         if kind == "boolean":
@@ -117,21 +143,30 @@ class Converter:
     def _dates(self, name: str, column: TextColumn, kind: str | None) -> Any:
         if kind != "date" and (kind or column.share(looks_like_dates(column.values)) < 0.5):
             return None
-        parses = read_dates(column.values, self.conventions.orders)
+        parses = self.conventions.dates(column, self._saved[name])
         valid = max((~np.isnat(each) for each in parses.values()), key=column.share)
         if not self._accepts(name, column, valid, "date", kind):
             return None
-        return column.expand(self.conventions.choose_dates(name, column, parses))
+        order, matters = self.conventions.choose_order(name, column, parses)
+        if matters:
+            self.formats[name] = replace(self.formats[name], dates=order)
+        return column.expand(parses[order])
 
     def _numbers(self, name: str, column: TextColumn, kind: str | None) -> Any:
-        if not len(column) and (kind or column.gaps.keys() <= {*GAPS, *self.missing}):
+        saved = self._saved[name]
+        if not len(column) and (kind or column.gaps.keys() <= {*GAPS, *saved.missing}):
             return column.expand(np.empty(0))
         if not kind and column.share(column.matching("^[^A-Za-z]{0,4}[0-9０-９]")) < 0.5:
             return None
-        if not kind and column.matching(_CODE).any():
+        if not kind and column.matching(CODE).any():
             return None
-        by_mark, unit = _parse_numbers(column.values)
-        parses = self.conventions.allowed(by_mark)
+        parses, units = parse_numbers(column.values)
+        parses[","] = np.where(column.stored_as_numbers, parses["."], parses[","])
+        # Zero is zero in any unit, and a sentinel is written without one.
+        unitless = (parses["."] == 0) | is_sentinel(parses["."], saved.missing)
+        unit = commonest_unit(units[~unitless])
+        fits = fits_unit(units, unit) | unitless
+        parses = {k: np.where(fits, v, np.nan) for k, v in self.conventions.allowed(parses).items()}
         valid = max((~np.isnan(each) for each in parses.values()), key=column.share)
         # A few values with a word, such as "36 months" or "1st", are labels, unlike "1.5 kg".
         worded = not kind and unit[:1].isalpha() and len(column) <= _FEW_VALUES
@@ -139,17 +174,48 @@ class Converter:
             return None
         if not self._accepts(name, column, valid, "number", kind):
             return None
-        if unit:
-            self._units[name] = unit
-        return _ints_if_whole(column.expand(self.conventions.choose_numbers(name, column, parses)))
+        mark = self.conventions.choose_mark(name, column, parses, saved)
+        written = {m for m in ".," if (column.matching(f"[{m}]") & ~column.stored_as_numbers).any()}
+        thousands = min(written - {mark}, default=None)
+        values = column.expand(parses[mark])
+        return self._finish_numbers(name, values, unit, mark if written else None, thousands)
+
+    def _finish_numbers(
+        self,
+        name: str,
+        values: NDArray[np.float64],
+        unit: str = "",
+        decimal: str | None = None,
+        thousands: str | None = None,
+    ) -> NDArray[Any]:
+        """Blank the sentinels, hold the unit to that of training, and record the conventions."""
+        saved = self._saved[name]
+        if saved.missing and (gaps := is_sentinel(values, saved.missing, decimal or ".")).any():
+            self._count_gaps(name, Counter(map(text_of, values[gaps].tolist())))
+            values = np.where(gaps, np.nan, values)
+        if (
+            saved.unit is not None
+            and not same_scale(unit, saved.unit)
+            and np.nan_to_num(values).any()
+        ):
+            now, before = (repr(each) if each else "no unit" for each in (unit, saved.unit))
+            raise InputError(
+                f"Column {name!r} has {now}, but had {before} in training. Write its values as "
+                "they were then; from a spreadsheet, saving as CSV keeps what the cells show."
+            )
+        self.formats[name] = replace(saved, unit=unit, decimal=decimal, thousands=thousands)
+        return ints_if_whole(values)
 
     def _text(self, name: str, cells: pa.Array, rows: NDArray[np.int64], kind: str | None) -> Any:
-        column = TextColumn(
-            cells, rows, self.missing if kind == "verbatim" else GAPS + self.missing
-        )
-        # Among two-letter codes, NA is Namibia or North America.
-        if not kind and "NA" in column.gaps and column.matching("^[A-Z]{2}$").mean() > 0.9:
-            column = TextColumn(cells, rows, [gap for gap in GAPS if gap != "NA"] + self.missing)
+        missing = self._saved[name].missing
+        column = TextColumn(cells, rows, missing if kind == "verbatim" else [*GAPS, *missing])
+        # Among countries and regions, NA is Namibia or North America.
+        if (
+            not kind
+            and "NA" in column.gaps
+            and (column.matching("^[A-Z]{2}$").mean() > 0.9 or column.matching(_REGIONS).any())
+        ):
+            column = TextColumn(cells, rows, [*(gap for gap in GAPS if gap != "NA"), *missing])
         self._count_gaps(name, column.gaps)
         if not kind and (variants := column.variants()):
             self._variants[name] = " and ".join(map(excerpt, variants))
@@ -172,7 +238,11 @@ class Converter:
         if share < 0.5:
             return False
         cure = "Mend the cell or pass --missing with its text"
-        if (share >= 0.9 and valid.sum() > _FEW_VALUES) or (invalid <= 2 and share >= 0.75):
+        # A few repeated numbers and a word, such as 9, 10, 11 and other, are levels.
+        few = valid.sum() <= _FEW_VALUES
+        repeated = what == "number" and column.counts[valid].mean() >= 3
+        levels = few and repeated and column.matching(r"^\D+$|\+$|^[<>]")[~valid].all()
+        if not levels and ((share >= 0.9 and not few) or (invalid <= 2 and share >= 0.75)):
             raise InputError(
                 f"Column {name!r} holds {what}s, but for {column.first(~valid)}"
                 f"{f' and {invalid - 1:,} more' if invalid > 1 else ''}. "
@@ -186,39 +256,17 @@ class Converter:
 
     def _require(self, name: str, column: TextColumn, valid: NDArray[np.bool_], kind: str) -> None:
         if not valid.all():
+            order = self._saved[name].dates
+            other = f" Training had them as {order}; for another order, pass --dates." * bool(order)
             raise InputError(
                 f"Column {name!r} must hold {kind}s, as in training, but has "
-                f"{column.first(~valid)}. Mend the cell or pass --missing with its text."
+                f"{column.first(~valid)}. Mend the cell or pass --missing with its text.{other}"
             )
 
     def _count_gaps(self, name: str, gaps: Counter[str]) -> None:
         if gaps:
             self._gaps += gaps
             self._gap_columns[name] = None
-
-
-def _cast_numbers(texts: pa.Array, mark: str | None) -> pa.Array | None:
-    """The quick way, for a column of bare numbers with this decimal mark or with none."""
-    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
-        return None
-    if mark == ",":
-        texts = pc.replace_substring(texts, ",", ".")
-    try:
-        # A cast goes on to the end after it fails, so a few cells are tried first.
-        if len(texts) > 1000:
-            texts[:100].cast(pa.float64())
-        return texts.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-
-
-def _parse_numbers(texts: pa.Array) -> tuple[Parses, str]:
-    """The values under each mark, and the commonest unit. Only it counts: 5 kg is not 5 lb."""
-    points, commas, units = zip(*map(parse_number, texts.to_pylist()), strict=True)
-    counts = Counter(unit for unit in units if unit is not None)
-    usual = max(counts, key=counts.__getitem__, default="")
-    fits = [unit in ("", usual) for unit in units]
-    return {".": np.where(fits, points, np.nan), ",": np.where(fits, commas, np.nan)}, usual
 
 
 def _typed(cells: pa.Array, kind: str | None) -> Any:
@@ -230,10 +278,12 @@ def _typed(cells: pa.Array, kind: str | None) -> Any:
         return None
     if pa.types.is_duration(cells.type):
         return cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+    if pa.types.is_decimal(cells.type) and cells.type.scale > 0:
+        return _typed(cells.cast(pa.string()).cast(pa.float64()), kind)
     if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
         values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         too_long = pa.types.is_integer(cells.type) and (np.abs(values) >= 1e15).any()
-        return None if too_long and not kind else _ints_if_whole(values)
+        return None if too_long and not kind else values
     return None
 
 
@@ -241,19 +291,3 @@ def _as_text(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(cells.type):
         return column_of([None if value != value else text_of(value) for value in cells.tolist()])
     return cells.cast(pa.string())
-
-
-def _ints_if_whole(values: NDArray[np.float64]) -> NDArray[Any]:
-    """Whole numbers without gaps become integers, whether written 12 or 12.0."""
-    whole = (values == np.trunc(values)).all() and (np.abs(values) < 2**53).all()
-    return values.astype(np.int64) if whole else values
-
-
-def _has_codes(cells: pa.Array, values: NDArray[Any]) -> bool:
-    """Whether numbers would lose what was written: leading zeros, or the last of many digits."""
-    if values.dtype.kind == "f" and (np.trunc(values) < values).any():
-        return False
-    short = values.dtype.kind == "i" and (values < 1e15).all()
-    if short and pa.array(values).cast(pa.string()).equals(cells):
-        return False
-    return bool(pc.any(pc.match_substring_regex(cells, _CODE)).as_py())

@@ -30,6 +30,23 @@ def looks_like_dates(texts: pa.Array) -> NDArray[np.bool_]:
     return pc.match_substring_regex(texts, _PARTS).to_numpy(zero_copy_only=False)
 
 
+def read_with_year_first(texts: pa.Array, others: dict[str, Moments]) -> dict[str, Moments]:
+    """`others`, and the reading of dates such as 24-01-31 as ymd where that is as likely.
+
+    With dashes it always is. Otherwise the day or the month is usually first, unless that
+    spreads the dates further, as taking days for years does.
+    """
+
+    def are_all(pattern: str) -> bool:
+        return bool(pc.all(pc.match_substring_regex(texts, rf"^{pattern}(\D|$)")).as_py())
+
+    if not are_all(r"\d\d[-/.]\d\d[-/.]\d\d"):
+        return others
+    ymd = read_dates(texts, ["ymd"])
+    shorter = any(np.ptp(ymd["ymd"]) < np.ptp(moments) for moments in others.values())
+    return others | ymd if shorter or are_all(r"\d\d-\d\d-\d\d") else others
+
+
 def read_dates(texts: pa.Array, orders: list[str]) -> dict[str, Moments]:
     """The texts under each order of day and month, in UTC. NaT stands for one that is no date."""
     match = pc.extract_regex(texts, _PARTS)

@@ -3,29 +3,32 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from goodfit.core.dialects import DECLARATION, csv_rows, rank_separators
 from goodfit.core.errors import InputError
 from goodfit.show.words import count
 from goodfit.tables.cells import RowBlock, Source, block_of, column_of, excerpt
-from goodfit.tables.layout import HEAD_ROWS, data_rows, find_layout
+from goodfit.tables.layout import HEAD_ROWS, find_layout
 from goodfit.tables.limits import MB, MOST_LINE_BYTES, check_columns
+from goodfit.tables.totals import data_rows
 
 
-def open_delimited(first: str, rest: Iterator[str]) -> Source:
+def open_delimited(first: str, rest: Iterator[str], has_header: bool) -> Source:
     """The table in chunks of lines, of which `first` is the first."""
     lines = _head_lines(first)
     separator = rank_separators(lines)[0]
     reader = csv_rows(lines, separator)
     head: list[list[str]] = []
-    ends = []
+    ends = [0]
     try:
         for row in islice(reader, HEAD_ROWS):
             check_columns(len(row))
@@ -33,14 +36,14 @@ def open_delimited(first: str, rest: Iterator[str]) -> Source:
             ends.append(reader.line_num)
     except csv.Error:
         raise _open_quote(len(head) + 1) from None
-    header, above, notes = find_layout(head)
+    header, above, notes = find_layout(head, has_header)
     body = [row for row in head[above:] if row]
     if len(header) > 1 and _has_row_names(header, body):
         header = ["", *header]
         notes.append("The header is one name short, so the first column was taken for row names.")
     elif body and all(len(row) == len(header) + 1 and not row[-1].strip() for row in body):
         header = [*header, ""]
-    chunks = chain([first[sum(map(len, lines[: ends[above - 1]])) :]], rest)
+    chunks = chain([first[sum(map(len, lines[: ends[above]])) :]], rest)
     blocks = _blocks(chunks, header, separator, above + 1)
     return Source(header, data_rows(blocks, notes), notes, separator)
 
@@ -74,6 +77,8 @@ def _blocks(
             if not more or len(chunk) > 2 * MOST_LINE_BYTES:
                 raise _open_quote(start + sum(1 for _ in _rows(chunk, separator, start)) - 1)
             chunk += more
+        if '"' in chunk and len(block) < chunk.count("\n"):
+            _refuse_stray_quotes(chunk, block, separator)
         start += len(block)
         yield block
 
@@ -145,6 +150,27 @@ def _to_columns(rows: list[list[str]], header: list[str], separator: str, start:
             )
         row[:] = (row + [""] * width)[:width]
     return [column_of(values) for values in zip(*rows, strict=True)]
+
+
+def _refuse_stray_quotes(chunk: str, block: RowBlock, separator: str) -> None:
+    """Two stray quotes make one cell of the rows between them, and leave a table of full rows."""
+    per_row = max(block.cells.num_columns - 1, 1)
+    for column in block.cells.itercolumns():
+        lines, marks = (
+            pc.count_substring(column, text).fill_null(0).to_numpy() for text in ("\n", separator)
+        )
+        # Prose may hold as many commas as a row does, but hardly as many tabs.
+        stray = (lines > 0) & (marks == per_row * lines) & (separator == "\t")
+        if not stray.any() and (doubtful := (lines > 0) & (marks >= per_row)).any():
+            try:
+                deque(csv_rows(io.StringIO(chunk), separator, strict=True), 0)
+            except csv.Error:
+                stray = doubtful
+        if stray.any():
+            raise InputError(
+                f"A quote in row {block.rows[stray.argmax()]:,} makes one cell of several rows. "
+                "Remove it, or export the table with proper quoting or as Parquet."
+            )
 
 
 def _open_quote(row: int) -> InputError:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from goodfit.tables.cells import excerpt
+from goodfit.tables.cells import STORED_AS_NUMBER, excerpt
 from goodfit.tables.options import tidy
 
 GAPS = [
@@ -40,6 +40,8 @@ class TextColumn:
             self.gaps[text] += times
         del self.gaps[""]
         self.values: pa.Array = values.filter(~gap)
+        stored = pc.ends_with(encoded.dictionary.filter(~gap), STORED_AS_NUMBER)
+        self.stored_as_numbers = stored.to_numpy(zero_copy_only=False)
         self.counts = counts[~gap]
         self._codes = np.where(gap, -1, np.cumsum(~gap) - 1)[codes]
         self._rows = rows

@@ -1,24 +1,20 @@
-"""Find the table on a sheet or in a CSV file, among titles, units, blank rows and totals."""
+"""Find the header and the data on a sheet or in a CSV file, below any titles and units."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import compress, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from goodfit.core.errors import InputError
 from goodfit.core.numbers import LOOKS_NUMERIC
 from goodfit.show.words import count
-from goodfit.tables.cells import RowBlock, text_of
 
 HEAD_ROWS = 100
 
 _UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%]|°.?|[kcm]?[gmsl](/\w+|[²³23])?|USD|EUR|GBP|years|min|h")
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale?|totaal|somme):?", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -27,7 +23,7 @@ class Layout(NamedTuple):
     notes: list[str]
 
 
-def find_layout(head: Sequence[Sequence[str]]) -> Layout:
+def find_layout(head: Sequence[Sequence[str]], has_header: bool) -> Layout:
     """Where the header and the data are, from a table's first rows."""
     rows = {
         number: cells
@@ -36,33 +32,23 @@ def find_layout(head: Sequence[Sequence[str]]) -> Layout:
     }
     if not rows:
         raise InputError("It is empty. Export the table again.")
+    if not has_header:
+        width = len(rows[min(rows)])
+        return Layout([f"column {place + 1}" for place in range(width)], min(rows) - 1, [])
     top = _header_row(rows)
     notes = []
     if titles := [number for number in rows if number < top]:
         notes.append(f"Skipped {count(len(titles), 'title row')} above the header in row {top}.")
     header, below = rows[top], [number for number in rows if number > top]
     if below and _is_data(header, rows[below[0]]):
-        raise InputError(f"Row {top} holds numbers, not column names. Add a header above it.")
+        raise InputError(
+            f"Row {top} holds numbers, not column names. Add a header above it, "
+            "or pass --no-header."
+        )
     if len(below) > 1 and _is_units(rows[below[0]], rows[below[1]]):
         top = below[0]
         notes.append(f"Skipped the units in row {top}.")
     return Layout(header, top, notes)
-
-
-def data_rows(blocks: Iterable[RowBlock], notes: list[str]) -> Iterator[RowBlock]:
-    """The blocks without their blank rows, and without a last row of totals."""
-    last = None
-    for block in blocks:
-        if len(filled := block.where(~_blank(block))):
-            if last is not None:
-                yield last
-            last = filled
-    if last is None:
-        return
-    if _ends_in_totals(last):
-        notes.append(f"Skipped the totals in row {last.rows[-1]:,}.")
-        last = RowBlock(last.cells[:-1], last.rows[:-1])
-    yield last
 
 
 def _header_row(rows: dict[int, list[str]]) -> int:
@@ -105,22 +91,3 @@ def _is_units(row: list[str], below: list[str]) -> bool:
         return True
     pairs = zip(row, below, strict=False)
     return any(_UNIT.fullmatch(unit) and LOOKS_NUMERIC.fullmatch(cell) for unit, cell in pairs)
-
-
-def _blank(block: RowBlock) -> np.ndarray:
-    blank = np.ones(len(block), dtype=bool)
-    for column in block.cells.itercolumns():
-        spaces = pc.utf8_is_space(column) if column.type == pa.string() else column.is_null()
-        blank &= spaces.fill_null(True).to_numpy()
-        if not blank.any():
-            break
-    return blank
-
-
-def _ends_in_totals(block: RowBlock) -> bool:
-    texts = ((column, text_of(column[-1].as_py()).strip()) for column in block.cells.itercolumns())
-    filled = ((column, text) for column, text in texts if text)
-    column, label = next(filled)
-    if not _TOTAL.fullmatch(label) or pc.sum(pc.equal(column, column[-1])).as_py() > 1:
-        return False
-    return all(LOOKS_NUMERIC.search(text) or text == "-" for _, text in filled)

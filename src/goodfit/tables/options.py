@@ -19,6 +19,7 @@ class ReadOptions:
     missing: Sequence[str] = ()
     text: Sequence[str] = ()
     drop: Sequence[str] = ()
+    header: bool = True
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -10,6 +10,7 @@ import pandas as pd
 from goodfit.core.errors import InputError, first_line
 from goodfit.tables.cells import RowBlock, Source
 from goodfit.tables.columns import Converter
+from goodfit.tables.formats import Matcher
 from goodfit.tables.options import ReadOptions, find_names, listed_names
 from goodfit.tables.read import columns_to_read, filled_blocks
 from goodfit.tables.sample import all_rows
@@ -31,13 +32,16 @@ def write_predictions(
 ) -> list[str]:
     """Write a row for each row of the table at `path`, and return notes on what was read."""
     with open_source(path, options) as source:
-        inputs = Converter(source, options, _wanted(model, source, options))
+        wanted = _wanted(model, source, options)
+        names = dict(zip(wanted, model.columns, strict=False))
+        formats = {name: model.formats[old] for name, old in names.items() if old in model.formats}
+        inputs, matcher = Converter(source, options, wanted, formats), Matcher(formats)
         copies = Converter(
             source, options, dict.fromkeys(listed_names(keep, source.names), "verbatim")
         )
-        for place, block in enumerate(_blocks(path, source, None not in inputs.wanted.values())):
+        for place, block in enumerate(_blocks(path, source, None not in wanted.values())):
             with read_errors(path):
-                frame, kept = inputs.convert(block), copies.convert(block)
+                frame, kept = matcher.match(inputs.convert(block)), copies.convert(block)
             parts = [pd.DataFrame({"row": block.rows}), kept, _predictions(model, frame)]
             result = pd.concat(parts, axis=1)
             for column in np.flatnonzero(result.dtypes == "str"):
@@ -45,7 +49,7 @@ def write_predictions(
                 result.isetitem(column, texts.map(_escaped, na_action="ignore"))
             header = place == 0 and [_escaped(name) for name in result.columns]
             result.to_csv(out, sep=separator, header=header, index=False, lineterminator="\n")
-    return source.notes + inputs.notes()
+    return source.notes + inputs.notes() + matcher.notes()
 
 
 def _wanted(model: SavedModel, source: Source, options: ReadOptions) -> dict[str, str | None]:

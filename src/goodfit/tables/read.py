@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -16,6 +17,7 @@ from goodfit.core.errors import InputError
 from goodfit.show.words import count
 from goodfit.tables.cells import RowBlock, Source, text_of
 from goodfit.tables.columns import Converter
+from goodfit.tables.formats import ColumnFormat, Matcher
 from goodfit.tables.options import ReadOptions, find_names, listed_names, tidy
 from goodfit.tables.sample import all_rows, sample_rows
 from goodfit.tables.source import TablePath, open_source, read_errors
@@ -36,6 +38,8 @@ class LoadedTable:
     labels: dict[Any, str]
     """How the file spells each value of the target, where those are few and not text."""
     dropped: list[str]
+    formats: dict[str, ColumnFormat]
+    """The conventions by which each column was read."""
 
     def column(self, typed: str) -> str:
         """The name of the column that a user typed, whatever its case and padding."""
@@ -61,9 +65,10 @@ def read_table(
     missing: Sequence[str] = (),
     text: Sequence[str] = (),
     drop: Sequence[str] = (),
+    header: bool = True,
 ) -> pd.DataFrame:
     r"""
-    Read every row of a CSV, TSV, Parquet, Excel or JSON Lines file.
+    Read every row of a CSV, TSV, Excel, JSON, Parquet, Feather or Stata file.
 
     Numbers, dates and booleans get their types, however they are written. An ambiguous or damaged
     file raises InputError, and a column that is mostly numbers but stays text gives a warning.
@@ -86,6 +91,8 @@ def read_table(
         Columns to keep as text.
     drop : sequence of str, default=()
         Columns to leave out.
+    header : bool, default=True
+        Whether the table names its columns. If not, they are "column 1", "column 2" and so on.
 
     Returns
     -------
@@ -107,14 +114,17 @@ def read_table(
     0  01067  1234.5
     1  80331     NaN
     """
-    options = ReadOptions(decimal, dates, encoding, sheet, missing, text, drop)
+    options = ReadOptions(decimal, dates, encoding, sheet, missing, text, drop, header)
     try:
         with open_source(path, options) as source, read_errors(path):
             converter = Converter(source, options, columns_to_read(source, options))
             frame = _without_blanks(converter.convert(all_rows(filled_blocks(source))), source)
     except InputError as error:
         if " --" in str(error):
-            error.add_note("In Python, the option --name is read_table's keyword name=.")
+            error.add_note(
+                "In Python, the option --name is read_table's keyword name=, "
+                "and --no-header is header=False."
+            )
         raise
     for message in converter.warnings:
         warnings.warn(message, stacklevel=2)
@@ -127,7 +137,10 @@ def load_table(
     *,
     target: str | None = None,
     group: str | None = None,
-    kinds: Mapping[str, str] | None = None,
+    needed: Sequence[str | None] = (),
+    kinds: Mapping[str, str | None] | None = None,
+    optional: Mapping[str, str] = {},
+    formats: Mapping[str, ColumnFormat] = {},
     most_rows: int | None = None,
     seed: int = 0,
 ) -> LoadedTable:
@@ -136,25 +149,37 @@ def load_table(
     Args:
         target: The column whose spellings to keep in `labels`.
         group: The column whose groups a sample keeps whole.
+        needed: Other columns that options name, and that must not be dropped.
         kinds: Read just these columns, under these names and as these kinds (see `kinds_of`),
             as a test table must be read to match its training table.
+        optional: More columns and their kinds, to read if the table has them.
+        formats: How the training table wrote those columns (see `formats_of`).
         most_rows: The size of a sample. The default follows the memory.
     """
     options = options or ReadOptions()
     with open_source(path, options) as source:
-        found = dict(zip(find_names(kinds or (), source.names), kinds or (), strict=True))
         target, group = (name and find_names([name], source.names)[0] for name in (target, group))
-        wanted = (
-            {name: kinds[found[name]] for name in found}
-            if kinds
-            else columns_to_read(source, options)
-        )
+        dropped = listed_names(options.drop, source.names)
+        for name in listed_names([*filter(None, (target, group, *needed))], source.names):
+            if name in dropped:
+                raise InputError(
+                    f"--drop names {name!r}, which another option needs. Keep one of them."
+                )
+        kinds = dict(kinds or {})
+        for name, kind in optional.items():
+            with suppress(InputError):
+                find_names([name], source.names)
+                kinds.setdefault(name, kind)
+        found = dict(zip(find_names(kinds, source.names), kinds, strict=True))
+        wanted = {name: kinds[found[name]] for name in found} or columns_to_read(source, options)
+        saved = {name: formats[known] for name, known in found.items() if known in formats}
         with read_errors(path):
             place = source.names.index(group) if group else None
             block, total = sample_rows(filled_blocks(source), most_rows, place, seed)
-            converter = Converter(source, options, wanted)
-            frame = converter.convert(block)
-    notes = source.notes + converter.notes() + _serial_dates(frame)
+            converter = Converter(source, options, wanted, saved)
+            matcher = Matcher(saved)
+            frame = matcher.match(converter.convert(block))
+    notes = source.notes + converter.notes() + matcher.notes() + _serial_dates(frame)
     if len(block) < total:
         whole = f", in whole groups of {group!r}" if group else ""
         notes.append(f"Drew {len(block):,} of the {total:,} rows at random{whole} (seed {seed}).")
@@ -162,9 +187,7 @@ def load_table(
     if target and target in frame:
         labels = _spellings(frame[target], block.cells[source.names.index(target)])
     frame = frame[list(found)].rename(columns=found) if kinds else _without_blanks(frame, source)
-    return LoadedTable(
-        frame, block.rows, total, notes, labels, listed_names(options.drop, source.names)
-    )
+    return LoadedTable(frame, block.rows, total, notes, labels, dropped, converter.formats)
 
 
 def filled_blocks(source: Source) -> Iterator[RowBlock]:

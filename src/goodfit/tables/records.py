@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON array of objects."""
+"""JSON Lines, one array of objects, or one object as pandas writes a frame."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -34,13 +34,41 @@ def _records(chunks: Iterable[str]) -> Iterator[tuple[int, Any]]:
     for chunk in chunks:
         held.append(chunk)
         check_size(size := size + 2 * len(chunk))
-    if held[0].lstrip().startswith("["):
-        yield from enumerate(_decoded("".join(held), 1), 1)
+    first, _, rest = held[0].strip().partition("\n")
+    if first.startswith("[") or not (first.rstrip().endswith("}") and (rest or held[1:])):
+        document = _decoded("".join(held), 1)
+        yield from enumerate(document if isinstance(document, list) else _unfolded(document), 1)
         return
     lines = (line for chunk in held for line in chunk.split("\n")[:-1])
     for number, line in enumerate(lines, 1):
         if line.strip():
             yield number, _decoded(line, number)
+
+
+def _unfolded(document: dict[str, Any]) -> Iterable[Any]:
+    """The records in an object that holds a whole table, or else the object as one record."""
+    match document:
+        case {"columns": list(names), "data": list(rows)}:
+            return (_record(names, row) for row in rows)
+        case {"schema": dict(), "data": list(records)}:
+            return records
+    parts = list(document.values())
+    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return (_record(list(document), list(row)) for row in zip(*parts, strict=True))
+    if not parts or not all(isinstance(p, dict) and p.keys() == parts[0].keys() for p in parts):
+        return [document]
+    numbered = all(map(str.isdigit, parts[0]))
+    if not numbered and all(map(str.isdigit, document)):  # keyed by row, then by column
+        return parts
+    return (
+        ({} if numbered else {"": row}) | {name: part[row] for name, part in document.items()}
+        for row in parts[0]
+    )
+
+
+def _record(names: list[Any], row: Any) -> Any:
+    fits = isinstance(row, list) and len(row) == len(names)
+    return dict(zip(map(str, names), row, strict=True)) if fits else row
 
 
 def _decoded(text: str, line: int) -> Any:

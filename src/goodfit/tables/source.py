@@ -19,10 +19,10 @@ from python_calamine import CalamineError
 from goodfit.core.errors import InputError
 from goodfit.core.files import UNREADABLE
 from goodfit.tables.cells import Source
+from goodfit.tables.columnar import open_feather, open_parquet, open_parquet_folder, open_stata
 from goodfit.tables.delimited import open_delimited
 from goodfit.tables.excel import open_workbook
 from goodfit.tables.options import ReadOptions
-from goodfit.tables.parquet import open_parquet, open_parquet_folder
 from goodfit.tables.records import open_records
 from goodfit.tables.text import read_lines
 
@@ -80,18 +80,22 @@ def _seekable(path: Path, stack: ExitStack) -> Any:
 
 
 def _by_content(file: BufferedReader, options: ReadOptions) -> Source:
-    start = file.read(5)
+    start = file.read(11)
     file.seek(0)
-    if start == b"PAR1\x15":
+    if start.startswith(b"PAR1\x15"):
         return open_parquet(file)
+    if start.startswith(b"ARROW1\0\0"):
+        return open_feather(file)
+    if re.match(rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01", start):  # a version and a byte order
+        return open_stata(file)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return open_workbook(file, options.sheet)
+        return open_workbook(file, options.sheet, options.header)
     notes: list[str] = []
     chunks = read_lines(file, options.encoding, notes)
     first = next(chunks, "")
     if re.match(r'\s*(```.*\s*|//.*\s*)?(\[\s*)?\{\s*["}]', first):
         source = open_records(chain([first], chunks))
     else:
-        source = open_delimited(first, chunks)
+        source = open_delimited(first, chunks, options.header)
     source.notes[:0] = notes
     return source

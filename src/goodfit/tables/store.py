@@ -7,6 +7,7 @@ says how to read a table for it.
 import io
 import json
 import os
+import sys
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,11 +19,14 @@ import pandas as pd
 from goodfit.core.errors import InputError
 from goodfit.core.files import atomic
 from goodfit.tables.archive import from_archive, to_archive
+from goodfit.tables.formats import ColumnFormat, Matcher, formats_of
 from goodfit.tables.kinds import kinds_of
 from goodfit.tables.limits import check_size
 from goodfit.tables.options import find_names
+from goodfit.tables.read import load_table
+from goodfit.tables.source import TablePath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MANIFEST = "goodfit.json"
 
@@ -32,7 +36,8 @@ class SavedModel:
     """
     A fitted estimator, with what it takes to read a table for it.
 
-    It finds its columns in a frame by name, whatever their order and letter case.
+    Its methods take a frame, or the path of a table to read as the training table was read.
+    Columns are found by name, whatever their order and letter case.
 
     Parameters
     ----------
@@ -44,6 +49,8 @@ class SavedModel:
         The name of the column that it predicts.
     labels : list of str
         The estimator's `classes_`, as the training file spelt them.
+    formats : mapping of str to ColumnFormat
+        How the training table wrote each input, and what values it held.
 
     See Also
     --------
@@ -64,22 +71,26 @@ class SavedModel:
     columns: Mapping[str, str | None]
     target: str | None = None
     labels: list[str] = field(default_factory=list)
+    formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
 
-    def predict(self, frame: pd.DataFrame) -> Any:
+    def predict(self, frame: pd.DataFrame | TablePath) -> Any:
         """The estimator's predictions, from the frame's columns of the right names."""
         return self.estimator.predict(self.inputs(frame))
 
-    def predict_proba(self, frame: pd.DataFrame) -> Any:
+    def predict_proba(self, frame: pd.DataFrame | TablePath) -> Any:
         """A classifier's probabilities, with a column for each of `labels`."""
         if not hasattr(self.estimator, "predict_proba"):
             raise InputError("This model gives no probabilities. Use predict.")
         return self.estimator.predict_proba(self.inputs(frame))
 
-    def inputs(self, frame: pd.DataFrame) -> Any:
+    def inputs(self, frame: pd.DataFrame | TablePath) -> Any:
+        if isinstance(frame, str | os.PathLike):
+            kinds, formats = self.columns, self.formats
+            frame = load_table(frame, kinds=kinds, formats=formats, most_rows=sys.maxsize).frame
         if self.columns:
             frame = frame.rename(columns=str)
             found = find_names(self.columns, frame.columns.tolist())
-            frame = frame[found].set_axis(list(self.columns), axis=1)
+            frame = Matcher(self.formats).match(frame[found].set_axis(list(self.columns), axis=1))
         return frame if hasattr(self.estimator, "feature_names_in_") else frame.to_numpy()
 
 
@@ -89,6 +100,7 @@ def save_model(
     frame: pd.DataFrame,
     target: str,
     labels: Mapping[Any, str] | None = None,
+    read_as: Mapping[str, ColumnFormat] | None = None,
 ) -> None:
     """Write a fitted estimator to `path`, whole or not at all.
 
@@ -96,11 +108,15 @@ def save_model(
         frame: The estimator's input in training. The target's column, if there, is ignored.
         target: The name of what it predicts.
         labels: The spelling of each class, where that is not `str(label)`.
+        read_as: The conventions by which the columns were read from a file.
     """
+    frame = frame.drop(columns=target, errors="ignore")
+    formats = formats_of(frame, read_as or {})
     manifest = {
         "format_version": FORMAT_VERSION,
         "target": target,
-        "columns": kinds_of(frame.drop(columns=target, errors="ignore")),
+        "columns": kinds_of(frame),
+        "formats": {name: vars(each) for name, each in formats.items()},
         "labels": _labels(estimator, labels or {}),
     }
     data = to_archive(estimator)
@@ -173,7 +189,10 @@ def _load(file: io.BufferedReader) -> SavedModel:
     file.seek(0)
     estimator = from_archive(file.read())
     if manifest:
-        return SavedModel(estimator, manifest["columns"], manifest["target"], manifest["labels"])
+        formats = {name: ColumnFormat(**each) for name, each in manifest.get("formats", {}).items()}
+        return SavedModel(
+            estimator, manifest["columns"], manifest["target"], manifest["labels"], formats
+        )
     names = dict.fromkeys(getattr(estimator, "feature_names_in_", ()))
     return SavedModel(estimator, names, labels=_labels(estimator, {}))
 

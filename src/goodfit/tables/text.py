@@ -23,17 +23,17 @@ def read_lines(file: BufferedReader, encoding: str | None, notes: list[str]) -> 
     stream = unpacked(file)
     if not encoding and (encoding := _encoding_of(stream)) == "cp1252":
         notes.append("Read the text as Windows-1252. If letters look wrong, pass --encoding.")
-    text = io.TextIOWrapper(stream, encoding)
     try:
-        while chunk := text.read(CHUNK_LENGTH):
-            rest = text.readline(MOST_LINE_BYTES)
-            if len(rest) == MOST_LINE_BYTES:
-                raise InputError(
-                    f"It has a line longer than the limit of {MOST_LINE_BYTES // MB} MB. "
-                    "Save the table with one row to a line."
-                )
-            check_packing(stream.tell(), file.tell())
-            yield (chunk + rest).removeprefix("\ufeff").removesuffix("\n") + "\n"
+        with io.TextIOWrapper(stream, encoding) as text:
+            while chunk := text.read(CHUNK_LENGTH):
+                rest = text.readline(MOST_LINE_BYTES)
+                if len(rest) == MOST_LINE_BYTES:
+                    raise InputError(
+                        f"It has a line longer than the limit of {MOST_LINE_BYTES // MB} MB. "
+                        "Save the table with one row to a line."
+                    )
+                check_packing(stream.tell(), file.tell())
+                yield (chunk + rest).removeprefix("\ufeff").removesuffix("\n") + "\n"
     except UnicodeError:
         raise InputError(f"It is not all {encoding} text. {_NAME_THE_ENCODING}") from None
 

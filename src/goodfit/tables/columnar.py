@@ -1,19 +1,22 @@
-"""A Parquet file, or a folder of them."""
+"""Formats with typed columns: Parquet, as a file or a folder, Feather and Stata."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from goodfit.core.errors import InputError
+from goodfit.core.errors import InputError, first_line
 from goodfit.core.files import in_sequence
 from goodfit.show.words import listing
 from goodfit.tables.cells import RowBlock, Source, block_of
-from goodfit.tables.limits import check_columns
+from goodfit.tables.limits import check_columns, check_size
 
 BLOCK_CELLS = 1_000_000
 
@@ -22,7 +25,7 @@ Part = tuple[Any, dict[str, Any]]
 
 
 def open_parquet(file: IO[bytes]) -> Source:
-    return _source([(file, {})], pq.read_schema(file))
+    return _source(pq.read_schema(file), partial(_parquet_batches, [(file, {})]))
 
 
 def open_parquet_folder(folder: Path) -> Source:
@@ -41,10 +44,33 @@ def open_parquet_folder(folder: Path) -> Source:
         for part in dataset.get_fragments()
     ]
     schemas = [dataset.schema, *map(pq.read_schema, files)]
-    return _source(parts, pa.unify_schemas(schemas, promote_options="permissive"))
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    return _source(schema, partial(_parquet_batches, parts))
 
 
-def _source(parts: list[Part], schema: pa.Schema) -> Source:
+def open_feather(file: IO[bytes]) -> Source:
+    reader = pa.ipc.open_file(file)
+    return _source(reader.schema, lambda _: map(reader.get_batch, range(reader.num_record_batches)))
+
+
+def open_stata(file: IO[bytes]) -> Source:
+    check_size(file.seek(0, os.SEEK_END))
+    file.seek(0)
+    try:
+        frame = pd.read_stata(file)
+    except MemoryError:
+        raise
+    except Exception as error:  # pandas raises whatever a damaged file leads it to.
+        raise InputError(
+            f"It is damaged, or not a Stata file ({first_line(str(error))})."
+        ) from None
+    # Where only some values have labels, numbers and text are mixed.
+    labelled = dict.fromkeys(frame.select_dtypes("category"), "str")
+    table = pa.Table.from_pandas(frame.astype(labelled), preserve_index=False)
+    return _source(table.schema, lambda _: table.to_batches())
+
+
+def _source(schema: pa.Schema, batches: Callable[[list[pa.Field]], Iterable[Any]]) -> Source:
     check_columns(len(schema))
     nested = [f.name for f in schema if pa.types.is_nested(f.type) or "binary" in str(f.type)]
     notes = (
@@ -52,11 +78,19 @@ def _source(parts: list[Part], schema: pa.Schema) -> Source:
     )
     skipped = {"__index_level_0__", "__null_dask_index__", *nested}
     fields = [field for field in schema if field.name not in skipped]
-    return Source([field.name for field in fields], _blocks(parts, fields), notes)
+    names = [field.name for field in fields]
+    return Source(names, _blocks(batches(fields), names), notes)
 
 
-def _blocks(parts: list[Part], fields: list[pa.Field]) -> Iterator[RowBlock]:
-    start, size = 1, int(np.clip(BLOCK_CELLS // max(len(fields), 1), 500, 100_000))
+def _blocks(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[RowBlock]:
+    start = 1
+    for batch in batches:
+        yield block_of(batch.select(names).columns, start + np.arange(len(batch)))
+        start += len(batch)
+
+
+def _parquet_batches(parts: list[Part], fields: list[pa.Field]) -> Iterator[pa.RecordBatch]:
+    size = int(np.clip(BLOCK_CELLS // max(len(fields), 1), 500, 100_000))
     for file, constants in parts:
         with pq.ParquetFile(file, pre_buffer=False, buffer_size=2**16) as reader:
             present = set(reader.schema_arrow.names)
@@ -68,5 +102,4 @@ def _blocks(parts: list[Part], fields: list[pa.Field]) -> Iterator[RowBlock]:
                     else pa.repeat(pa.scalar(constants.get(field.name), field.type), len(batch))
                     for field in fields
                 ]
-                yield block_of(columns, start + np.arange(len(batch)))
-                start += len(batch)
+                yield pa.record_batch(columns, [field.name for field in fields])
