@@ -57,6 +57,11 @@ def test_sentinels(train, predict):
     assert model.predict(pd.DataFrame({"v": [-99], "w": "x"})) == pytest.approx(50)
 
 
+def test_a_numeric_sentinel_is_no_date(train, predict):
+    model = train(["1970-01-01", "1970-01-02", "1970-01-09"], [1, 2, 9], missing="0")
+    assert predict(model, ["1970-01-01"]) == [1]
+
+
 def test_decimal_marks(train, predict):
     commas = train(["1,5", "2,5"], [1.5, 2.5])
     assert predict(commas, ["2,125"]) == [2.125]

@@ -148,6 +148,16 @@ def test_a_shop_called_total_is_data(rows, write):
     assert f"Kept row {rows + 2:,}" in table.notes[0]
 
 
+def test_small_counts_that_happen_to_add_up_are_data(write):
+    counts = [0, 1, 0, 0, 1, 0, 0, 2]
+    assert read_table(write("g,n\n" + "".join(f"a,{n}\n" for n in counts))).n.tolist() == counts
+
+
+def test_totals_with_points_between_thousands(write):
+    body = "".join(f"s;{n}\n" for n in ("900", "1.100", "800", "1.200", "1.000", "5.000"))
+    assert len(read_table(write("a;b\n" + body), decimal=",")) == 5
+
+
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(2, 40), st.integers(0, 1000))
 def test_random_rows_are_never_taken_for_totals(tmp_path_factory, rows, seed):

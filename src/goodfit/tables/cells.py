@@ -80,3 +80,27 @@ def text_of(value: Any) -> str:
 
 def excerpt(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def typed_values(cells: pa.Array, kind: str | None) -> Any:
+    """A column that its file has typed already, or None if it must be read as text."""
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        moments = cells.cast(pa.timestamp("us"), safe=False)
+        return moments.to_numpy(zero_copy_only=False) if kind in (None, "date") else None
+    if kind not in (None, "number"):
+        return None
+    if pa.types.is_duration(cells.type):
+        return cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+    if pa.types.is_decimal(cells.type) and cells.type.scale > 0:
+        return typed_values(cells.cast(pa.string()).cast(pa.float64()), kind)
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+        values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        too_long = pa.types.is_integer(cells.type) and (np.abs(values) >= 1e15).any()
+        return None if too_long and not kind else values
+    return None
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    if pa.types.is_floating(cells.type):
+        return column_of([None if value != value else text_of(value) for value in cells.tolist()])
+    return cells.cast(pa.string())

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
 from goodfit.show.words import count, listing
-from goodfit.tables.cells import RowBlock, Source, column_of, excerpt, text_of
+from goodfit.tables.cells import RowBlock, Source, as_text, excerpt, text_of, typed_values
 from goodfit.tables.conventions import Conventions
 from goodfit.tables.dates import looks_like_dates
 from goodfit.tables.distinct import GAPS, QUANTITY_GAPS, TextColumn
 from goodfit.tables.formats import ColumnFormat
+from goodfit.tables.mixed import FEW_VALUES, explain_mixed, require
 from goodfit.tables.numbers import (
     CODE,
     cast_numbers,
@@ -31,7 +32,6 @@ from goodfit.tables.numbers import (
 )
 from goodfit.tables.options import ReadOptions
 
-_FEW_VALUES = 20
 _REGIONS = "^(EMEA|APAC|APJ|LATAM|AMER|ANZ|MEA|MENA|OCE|EU|EUW|EUROPE|ASIA|ROW)$"
 
 
@@ -95,12 +95,12 @@ class Converter:
         if pa.types.is_dictionary(cells.type) and not pa.types.is_integer(cells.type.value_type):
             kind = kind or "text"
         if cells.type != pa.string():
-            typed = _typed(cells, kind)
+            typed = typed_values(cells, kind)
             if typed is not None and typed.dtype.kind == "f":
                 return self._finish_numbers(name, typed)
             if typed is not None and not missing:
                 return typed
-            cells = _as_text(cells)
+            cells = as_text(cells)
         if kind in (None, "number") and (plain := self._plain(name, cells, kind)) is not None:
             return plain
         if kind not in ("text", "verbatim"):
@@ -134,7 +134,7 @@ class Converter:
 
     def _booleans(self, name: str, column: TextColumn, kind: str | None) -> Any:
         if kind == "boolean":
-            self._require(name, column, column.matching(r"(?i)^(true|false|[01](\.0)?)$"), kind)
+            require(name, column, column.matching(r"(?i)^(true|false|[01](\.0)?)$"), kind)
         elif kind or not 0 < len(column) < 10 or not column.matching("(?i)^(true|false)$").all():
             return None
         truth = column.expand(pd.array(column.matching("(?i)^(true|1)"), dtype="boolean"))
@@ -145,7 +145,7 @@ class Converter:
             return None
         parses = self.conventions.dates(column, self._saved[name])
         valid = max((~np.isnat(each) for each in parses.values()), key=column.share)
-        if not self._accepts(name, column, valid, "date", kind):
+        if not self._accepts(name, column, valid, "date"):
             return None
         order, matters = self.conventions.choose_order(name, column, parses)
         if matters:
@@ -169,10 +169,10 @@ class Converter:
         parses = {k: np.where(fits, v, np.nan) for k, v in self.conventions.allowed(parses).items()}
         valid = max((~np.isnan(each) for each in parses.values()), key=column.share)
         # A few values with a word, such as "36 months" or "1st", are labels, unlike "1.5 kg".
-        worded = not kind and unit[:1].isalpha() and len(column) <= _FEW_VALUES
+        worded = not kind and unit[:1].isalpha() and len(column) <= FEW_VALUES
         if worded and not (valid.all() and column.matching(r"\d[.,]\d").any()):
             return None
-        if not self._accepts(name, column, valid, "number", kind):
+        if not self._accepts(name, column, valid, "number"):
             return None
         mark = self.conventions.choose_mark(name, column, parses, saved)
         written = {m for m in ".," if (column.matching(f"[{m}]") & ~column.stored_as_numbers).any()}
@@ -221,73 +221,15 @@ class Converter:
             self._variants[name] = " and ".join(map(excerpt, variants))
         return column.expand(pd.array(column.values, dtype="str"))
 
-    def _accepts(
-        self,
-        name: str,
-        column: TextColumn,
-        valid: NDArray[np.bool_],
-        what: str,
-        kind: str | None,
-    ) -> bool:
-        """Whether the column is of numbers (or dates). A few cells that are not raise."""
-        if kind:
-            self._require(name, column, valid, kind)
-        if valid.all():
-            return True
-        share, invalid = column.share(valid), column.counts[~valid].sum()
-        if share < 0.5:
-            return False
-        cure = "Mend the cell or pass --missing with its text"
-        # A few repeated numbers and a word, such as 9, 10, 11 and other, are levels.
-        few = valid.sum() <= _FEW_VALUES
-        repeated = what == "number" and column.counts[valid].mean() >= 3
-        levels = few and repeated and column.matching(r"^\D+$|\+$|^[<>]")[~valid].all()
-        if not levels and ((share >= 0.9 and not few) or (invalid <= 2 and share >= 0.75)):
-            raise InputError(
-                f"Column {name!r} holds {what}s, but for {column.first(~valid)}"
-                f"{f' and {invalid - 1:,} more' if invalid > 1 else ''}. "
-                f"{cure}, or pass --text {name!r} to read the column as categories."
-            )
-        self.warnings.append(
-            f"Read {name!r} as categories, though most of it is {what}s, because of "
-            f"{column.first(~valid)}. {cure} to read {what}s."
-        )
-        return False
-
-    def _require(self, name: str, column: TextColumn, valid: NDArray[np.bool_], kind: str) -> None:
-        if not valid.all():
-            order = self._saved[name].dates
-            other = f" Training had them as {order}; for another order, pass --dates." * bool(order)
-            raise InputError(
-                f"Column {name!r} must hold {kind}s, as in training, but has "
-                f"{column.first(~valid)}. Mend the cell or pass --missing with its text.{other}"
-            )
+    def _accepts(self, name: str, column: TextColumn, valid: NDArray[np.bool_], kind: str) -> bool:
+        """Whether the column is of this kind, going by which of its values are `valid`."""
+        if self.wanted[name]:
+            require(name, column, valid, kind, self._saved[name].dates)
+        if not valid.all() and column.share(valid) >= 0.5:
+            self.warnings.append(explain_mixed(name, column, valid, kind))
+        return bool(valid.all())
 
     def _count_gaps(self, name: str, gaps: Counter[str]) -> None:
         if gaps:
             self._gaps += gaps
             self._gap_columns[name] = None
-
-
-def _typed(cells: pa.Array, kind: str | None) -> Any:
-    """A column that its file has typed already, or None if it must be read as text."""
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        moments = cells.cast(pa.timestamp("us"), safe=False)
-        return moments.to_numpy(zero_copy_only=False) if kind in (None, "date") else None
-    if kind not in (None, "number"):
-        return None
-    if pa.types.is_duration(cells.type):
-        return cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
-    if pa.types.is_decimal(cells.type) and cells.type.scale > 0:
-        return _typed(cells.cast(pa.string()).cast(pa.float64()), kind)
-    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
-        values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        too_long = pa.types.is_integer(cells.type) and (np.abs(values) >= 1e15).any()
-        return None if too_long and not kind else values
-    return None
-
-
-def _as_text(cells: pa.Array) -> pa.Array:
-    if pa.types.is_floating(cells.type):
-        return column_of([None if value != value else text_of(value) for value in cells.tolist()])
-    return cells.cast(pa.string())

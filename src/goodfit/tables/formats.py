@@ -58,7 +58,8 @@ class Matcher:
                 frame[name] = self._labels(name, frame[name], saved)
             elif saved.span and frame[name].dtype.kind in "fiuM":
                 values = _floats(frame[name])
-                if (gaps := is_sentinel(values, saved.missing, saved.decimal or ".")).any():
+                missing = () if frame[name].dtype.kind == "M" else saved.missing
+                if (gaps := is_sentinel(values, missing, saved.decimal or ".")).any():
                     frame[name] = frame[name].mask(gaps)
                 low, high = saved.span
                 far = (values < 2 * low - high) | (values > 2 * high - low)

@@ -18,6 +18,7 @@ Parses = dict[str, NDArray[Any]]
 CODE = r"^\s*(0\d+([.,]\d+)?|\d{16,})\s*$"
 """A number would lose its leading zeros, or the last of its many digits."""
 
+_FIRST_PADDED, _PAST_PADDED = pa.scalar("00"), pa.scalar("0:")  # ":" follows "9"
 _SCALE = re.compile(rf"(?i){CURRENCY}?([%‰kbt万亿]|bn|mn|mio|mrd|tsd|[a-z]+illion|(?-i:MM?))")
 
 
@@ -68,9 +69,11 @@ def is_sentinel(values: NDArray[Any], missing: Sequence[str], mark: str = ".") -
 
 
 def has_codes(cells: pa.Array, values: NDArray[np.float64]) -> bool:
-    padded = pc.starts_with(cells, "0").fill_null(False).to_numpy(zero_copy_only=False)
-    doubtful = cells.filter((padded & ((values >= 1) | (values == 0))) | (values >= 1e15))
-    return bool(pc.any(pc.match_substring_regex(doubtful, CODE)).as_py())
+    # Comparing texts is far quicker than matching the pattern.
+    padded = pc.and_(pc.greater_equal(cells, _FIRST_PADDED), pc.less(cells, _PAST_PADDED))
+    if not (padded.true_count or (values >= 1e15).any()):
+        return False
+    return bool(pc.any(pc.match_substring_regex(cells, CODE)).as_py())
 
 
 def ints_if_whole(values: NDArray[np.float64]) -> NDArray[Any]:

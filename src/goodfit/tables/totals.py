@@ -14,7 +14,7 @@ from goodfit.tables.numbers import cast_numbers, parse_numbers
 
 _LAST_ROWS = 8  # where totals are looked for
 _MOST_ROWS, _MOST_COLUMNS = 5000, 30  # that are summed
-_FEWEST_ROWS = 5  # Without a label, 1, 2, 3 is more likely data than a sum.
+_FEWEST_TERMS = 5  # Without a label, 1, 2, 3 is more likely data than a sum.
 _LABEL = re.compile(r"(?i)\b(totals?|sum|summe|gesamt|totale|totaal|somme)\b")
 
 
@@ -56,15 +56,17 @@ def _footer(block: RowBlock, rows: int, notes: list[str]) -> list[int]:
         if any(not np.isnan(parse_number(text)[:2]).all() for text in texts)
     ]
     remarks: list[int] = []
+    whole = len(cells) == rows
     for place, texts in reversed(list(enumerate(ending, len(cells) - len(ending)))):
         labelled = bool(_LABEL.search(next(filter(None, texts), "")))
-        if place > 1 and _is_totals(columns, place, labelled, whole=len(cells) == rows):
+        is_last = place + len(remarks) + 1 == len(cells)
+        if place and (labelled or is_last) and _is_totals(columns, place, labelled, whole):
             below = " and the remarks below it" if remarks else ""
             notes.append(f"Skipped the totals in row {numbers[place]:,}{below}.")
             return [numbers[place], *remarks]
-        if all(np.isnan(values[:, place]).all() for values in columns) or not any(texts[1:]):
+        if all(np.isnan(values[:, place]).all() for values in columns):
             remarks.append(numbers[place])
-        elif labelled and place + len(remarks) + 1 == len(cells):
+        elif labelled and is_last:
             notes.append(f"Kept row {numbers[place]:,} as data, since it holds no column's sum.")
     return []
 
@@ -73,7 +75,8 @@ def _values(column: pa.Array) -> NDArray[np.float64]:
     """The column under each decimal mark, as (2, rows)."""
     if column.type != pa.string():
         return np.tile(column.to_numpy(zero_copy_only=False), (2, 1))
-    if (values := cast_numbers(column, None)) is not None:
+    grouped = pc.all(pc.match_substring_regex(column, r"^[^.]*(\.\d{3})?$")).as_py()
+    if (values := cast_numbers(column, None if grouped else ".")) is not None:
         return np.tile(values, (2, 1))
     return np.array(list(parse_numbers(column)[0].values()))
 
@@ -88,10 +91,11 @@ def _is_totals(columns: list[NDArray[np.float64]], place: int, labelled: bool, w
         total, largest = above.sum(axis=1), np.abs(above).max(axis=1)
         if whole:  # The cells may be rounded for display, and their total computed before that.
             equal = np.isclose(cell, total, rtol=0.002, atol=0)
-            is_sum = equal & (np.abs(cell) > (0 if labelled else largest))
+            enough = (np.count_nonzero(above, axis=1) >= _FEWEST_TERMS) & (np.abs(cell) > largest)
+            is_sum = equal & (cell != 0 if labelled else enough)
         else:  # Only the last rows are at hand, and no row of data outweighs all of them.
             least = 3 * largest if labelled else np.maximum(0.998 * np.abs(total), 10 * largest)
             is_sum = (np.abs(cell) >= least) & (largest > 0)
         filled, sums = filled + 1, sums + is_sum.any()
         means += not is_sum.any() and np.isclose(cell, total / place, rtol=0.002).any()
-    return sums > 0 and (labelled or (place >= _FEWEST_ROWS and 2 * (sums + means) > filled))
+    return sums > 0 and (labelled or 2 * (sums + means) > filled)
