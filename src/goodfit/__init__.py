@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from goodfit.core.clip import Clip as Clip
     from goodfit.core.encoding import TableEncoder as TableEncoder
     from goodfit.core.errors import InputError as InputError
     from goodfit.core.estimate import Estimate as Estimate
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that reading a log never pays for scikit-learn.
 _HOMES = {
+    "Clip": "core.clip",
     "Diagnosis": "diagnosis.report",
     "Estimate": "core.estimate",
     "Finding": "core.finding",

@@ -14,6 +14,7 @@ from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.duplicates import duplicates
 from goodfit.checks.grouped_rows import grouped_rows
 from goodfit.checks.id_column import find_ids, id_finding
+from goodfit.checks.outlier import outlier
 from goodfit.checks.rare_class import rare_class
 from goodfit.checks.shift import shift
 from goodfit.checks.splitting import settle
@@ -29,7 +30,15 @@ from goodfit.engine.calm import one_thread, quiet
 Check = Callable[[Case], Outcome | None]
 
 # A subject's number or a date can pass for a leak, so those are settled first.
-CHECKS: tuple[Check, ...] = (duplicates, grouped_rows, time_order, target_leak, shift, rare_class)
+CHECKS: tuple[Check, ...] = (
+    duplicates,
+    grouped_rows,
+    time_order,
+    target_leak,
+    shift,
+    rare_class,
+    outlier,
+)
 KINDS = ("id_column", *(check.__name__ for check in CHECKS), "label_noise")
 
 

@@ -1,5 +1,6 @@
 """A table, its target, and subsets of their rows."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -46,6 +47,10 @@ class Data:
         per_row = ("y", "target", "weights", "groups", "time")
         taken: dict[str, Any] = {name: _pick(getattr(self, name), index) for name in per_row}
         return replace(self, X=take(self.X, index), **taken)
+
+    def copy(self) -> "Data":
+        """For work that is put off, by when the user may have changed the arrays."""
+        return deepcopy(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "matrix"}

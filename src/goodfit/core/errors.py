@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -17,6 +18,20 @@ def unknown_name(what: str, name: str, known: Iterable[object]) -> InputError:
         shown = list(spellings.values())
         hint = f"Choose from {', '.join(shown[:20])}{', ...' if len(shown) > 20 else '.'}"
     return InputError(f"There is no {what} {name!r}. {hint}")
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    """Around work with a user's model, whose own methods may raise anything at any point."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The diagnosis could not go on: {first_line(described(error)).rstrip('.')}. Check "
+            "that scikit-learn's cross_val_score can score this model on these rows."
+        ) from error
 
 
 def described(error: BaseException) -> str:

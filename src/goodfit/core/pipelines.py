@@ -1,6 +1,7 @@
 """Any model as a list of steps, and the one way that goodfit fits one."""
 
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from sklearn import config_context
@@ -8,13 +9,13 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from goodfit.core.boosters import library_of, on_one_thread, silence
 from goodfit.core.data import Rows
+from goodfit.core.early_stopping import fixed_rounds, stops_early
 from goodfit.core.errors import InputError, described, first_line
-from goodfit.core.settings import Setting, short_name
+from goodfit.core.settings import Setting
 from goodfit.core.splits import draw_splits
 from goodfit.core.wrappers import from_fresh_weights, wraps_network
-
-_VERBOSITY = {"verbose", "verbosity", "silent", "logging_level"}
 
 
 def steps_of(model: Any) -> list[tuple[str, Any]]:
@@ -33,50 +34,98 @@ def final_step(model: Any) -> Any:
     return steps_of(model)[-1][1]
 
 
+def parts_of(model: Any) -> dict[str, Any]:
+    """`model` and every estimator inside it, each under the prefix of its parameters."""
+    inner = model.get_params().items() if hasattr(model, "get_params") else ()
+    return {"": model} | {
+        f"{name}__": value
+        for name, value in inner
+        if hasattr(value, "get_params") and not isinstance(value, type)
+    }
+
+
 def configured(model: Any, setting: Setting) -> Any:
     """An unfitted copy of `model` with `setting` applied."""
-    copy = clone(model)
-    return copy.set_params(**clone(dict(setting), safe=False)) if setting else copy
+    copy = _clone(model)
+    if setting:
+        copy.set_params(**{name: _clone(value) for name, value in setting.items()})
+    return copy
 
 
-def unseeded(model: Any) -> list[str]:
-    """The names of the random states in `model` that are left to chance."""
-    return [
-        name
-        for name, value in model.get_params().items()
-        if short_name(name) == "random_state" and value is None
-    ]
+def can_be_nested(model: Any) -> bool:
+    """Whether scikit-learn's meta-estimators, which clone what they hold, can hold `model`."""
+    try:
+        clone(model)
+    except (RuntimeError, KeyError):
+        return False
+    return True
 
 
-def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None) -> Any:
-    """A copy of `model` fitted on a copy of `rows`. Weights go to its final step, if it can."""
+def _clone(value: Any) -> Any:
+    try:
+        return clone(value, safe=False)
+    except (RuntimeError, KeyError):
+        # CatBoost hands out copies of its lists and drops None, which fails clone's own check.
+        if isinstance(value, list | tuple):
+            return type(value)(map(_clone, value))
+        parts = [each for each in parts_of(value).values() if library_of(each) == "catboost"]
+        return clone(deepcopy(value, {id(each): _Rebuilt(each) for each in parts}))
+
+
+class _Rebuilt:
+    """Stands for an estimator, and clones into a new one with its parameters."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def __sklearn_clone__(self) -> Any:
+        return type(self.estimator)(**self.estimator.get_params())
+
+
+def repeatable(model: Any, seed: int) -> dict[str, Any]:
+    """The setting that seeds what `model` leaves to chance, and holds boosters to one thread."""
+    setting = {}
+    for prefix, part in parts_of(model).items():
+        if part.get_params(deep=False).get("random_state", 0) is None:
+            setting[f"{prefix}random_state"] = seed
+        setting |= {prefix + name: value for name, value in on_one_thread(part).items()}
+    return setting
+
+
+def without_early_stopping(model: Any, rows: Rows) -> dict[str, Any]:
+    """If the last step is a booster that stops early, the setting that fixes its rounds instead."""
+    if not stops_early(final_step(model)):
+        return {}
+    steps = steps_of(configured(model, {}))
+    prefix, booster = steps[-1]
+    silence(booster)
+    setting = fixed_rounds([step for _, step in steps], rows)
+    return {prefix + name: value for name, value in setting.items()}
+
+
+def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None, **arguments: Any) -> Any:
+    """A copy of `model` fitted on a copy of `rows`.
+
+    Weights go to its final step, if it takes them, and so do `arguments`.
+    """
     copy = configured(model, setting or {})
+    if rounds := without_early_stopping(copy, rows):
+        copy.set_params(**rounds)
+    for part in parts_of(copy).values():
+        silence(part)
     prefix, final = steps_of(copy)[-1]
-    _tame(final)
-    extra = {}
     if rows.weights is not None and takes_weights(final):
-        extra[f"{prefix}sample_weight"] = rows.weights.copy()
+        arguments["sample_weight"] = rows.weights.copy()
     searches = rows.data.groups is not None and hasattr(final, "cv")
     if searches:
         own_cv, final.cv = final.cv, _by_group(final.cv, rows)
     # Against a column of outputs, torch would broadcast a flat target into a wrong loss.
     y = rows.y[:, None] if rows.data.column_target and wraps_network(final) else rows.y
     with config_context(enable_metadata_routing=False), from_fresh_weights(copy, rows.index):
-        copy.fit(rows.fresh_X(), y, **extra)
+        copy.fit(rows.fresh_X(), y, **{prefix + name: each for name, each in arguments.items()})
     if searches:
         final.cv = own_cv
     return copy
-
-
-def _tame(estimator: Any) -> None:
-    """Stop the libraries that print, leave files or take every core. What was asked for stays."""
-    library = type(estimator).__module__.partition(".")[0]
-    if library == "catboost":
-        estimator.set_params(allow_writing_files=False)
-    if library == "lightgbm" and estimator.n_jobs is None:
-        estimator.set_params(n_jobs=0)  # OpenMP's own number of threads, which a limit can lower
-    if library in ("catboost", "lightgbm") and not _VERBOSITY & estimator.get_params().keys():
-        estimator.set_params(verbose=False if library == "catboost" else -1)
 
 
 def _by_group(cv: Any, rows: Rows) -> Any:

@@ -14,7 +14,7 @@ from goodfit.core.data import Array, Rows
 class Block(ABC):
     """Each kind of output is worked out only if a metric asks for it."""
 
-    seen: Array  # for a classifier, the numbers of the classes that it was fitted on
+    seen: Array  # for a classifier, the number of the class in each column of its outputs
     unconverged: Array | bool = False  # for each setting, where a path knows better than warnings
 
     @abstractmethod
@@ -36,7 +36,7 @@ class Block(ABC):
     def proba_of_all(self, classes: int) -> Array:
         """Probabilities with a column for every class, seen or not."""
         proba = self.proba()
-        if proba.shape[-1] == classes:
+        if np.array_equal(self.seen, np.arange(classes)):
             return proba
         aligned = np.zeros((*proba.shape[:2], classes))
         aligned[..., self.seen] = proba

@@ -189,6 +189,12 @@ def _given(data: Data, cv: Any) -> Splits:
             f"cv puts the same {shared} on both sides of a split, which flatters the error. "
             "Pass a number of folds, or a splitter that keeps them apart."
         )
+    time = data.time
+    if time is not None and any(time[train].max() > time[test].min() for train, test in splits):
+        raise InputError(
+            "cv trains on rows that are later than those it scores, which flatters the error. "
+            "With time, pass a number of folds or a forward splitter such as TimeSeriesSplit."
+        )
     return Splits(splits, type(cv).__name__ if hasattr(cv, "split") else "the given splits")
 
 

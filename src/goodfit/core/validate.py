@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
+from sklearn.frozen import FrozenEstimator
 
 from goodfit.core.data import Array, Data, Inputs
 from goodfit.core.errors import InputError
+from goodfit.core.pipelines import parts_of
 
 FEWEST_ROWS = 8
 MOST_CLASSES = 1_000
@@ -21,7 +23,10 @@ def study_data(
 ) -> tuple[Data, Array]:
     """The rows that have a target, checked for a study of `model`, and their positions in `X`."""
     classify = classifies(model)
+    _refuse_frozen(model)
     X, given = as_inputs(X), y
+    for name, values in (("groups", groups), ("time", time), ("sample_weight", weights)):
+        _refuse_reordered(name, values, X)
     y = as_target(given, X)
     known = _with_a_target(y)
     if len(known) < FEWEST_ROWS:
@@ -166,6 +171,26 @@ def refuse_infinities(data: Data) -> None:
         raise InputError(
             f"Column {data.columns[found[0]]!r} has infinite values. "
             "Replace them with missing values or with a large number."
+        )
+
+
+def _refuse_frozen(model: Any) -> None:
+    if any(isinstance(part, FrozenEstimator) for part in parts_of(model).values()):
+        raise InputError(
+            "The model holds a FrozenEstimator, which is never refitted, so it may have seen the "
+            "rows that would score it. Pass the estimator inside it instead."
+        )
+
+
+def _refuse_reordered(name: str, values: Any, X: Inputs) -> None:
+    """Pairing such a Series with X by position and by index would differ; either may be meant."""
+    if not (isinstance(values, pd.Series) and isinstance(X, pd.DataFrame)):
+        return
+    own, wanted = values.index, X.index
+    if len(own) == len(wanted) and not own.equals(wanted) and own.isin(wanted).all():
+        raise InputError(
+            f"{name} has the index of X in another order. Pass {name}.loc[X.index] to pair the "
+            f"rows by index, or {name}.to_numpy() to pair them by position."
         )
 
 

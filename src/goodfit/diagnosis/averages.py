@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 
-from goodfit.core.pipelines import final_step
+from goodfit.core.early_stopping import stops_early
+from goodfit.core.pipelines import can_be_nested, final_step
 from goodfit.core.wrappers import wraps_network
 from goodfit.diagnosis.candidate import Candidate, Kind
 from goodfit.engine.lab import Lab
@@ -37,7 +38,16 @@ def averages(lab: Lab, errors: Mapping[Candidate, float]) -> list[Candidate]:
     if lab.data.column_target and any(wraps_network(final_step(each.model)) for each in errors):
         return []  # it would also flatten the column that the network needs
     regression = lab.data.classes is None
-    usable = (each for each in errors if regression or hasattr(each.model, "predict_proba"))
+    usable = [each for each in errors if regression or hasattr(each.model, "predict_proba")]
+    # Voting clones its members, and gives a booster no rows to stop on.
+    usable = [
+        each
+        for each in usable
+        if each.kind is not Kind.OWN or not stops_early(final_step(each.model))
+    ]
+    models = {id(each.model): each.model for each in usable}
+    refused = {key for key, model in models.items() if not can_be_nested(model)}
+    usable = [each for each in usable if id(each.model) not in refused]
     shapes = best_of_each_shape({each: errors[each] for each in usable})
     return [_average(shapes[:size], regression) for size in range(2, len(shapes) + 1)]
 

@@ -1,13 +1,16 @@
 """Turn a finished race into a report."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from goodfit.checks.label_noise import label_noise
+from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import configured
+from goodfit.core.settings import Setting
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis import findings
 from goodfit.diagnosis.candidate import Candidate
@@ -34,9 +37,22 @@ class Run:
     fitted: Any  # the user's model, on the rows that the diagnosis used
     fit_seconds: float = 0.0
     noticed: list[Finding] = field(default_factory=list)
+    rounds: Setting = field(default_factory=dict)  # what takes the place of early stopping
+    needs_copy: bool = False
+
+
+class _WinnerFailed(Exception):
+    pass
 
 
 def conclude(run: Run) -> Diagnosis:
+    """A winner that cannot be fitted on all the rows is struck out, and the rest judged again."""
+    while True:
+        with suppress(_WinnerFailed):
+            return _conclude(run)
+
+
+def _conclude(run: Run) -> Diagnosis:
     case, request, search, race = run.case, run.request, run.search, run.search.race
     lab, finished = race.lab, not race.out_of_time
     judge, judgement = _judged(run)
@@ -53,13 +69,22 @@ def conclude(run: Run) -> Diagnosis:
     error = best_error if winner is about else judge.evidence.error(0)
     standings = race.standings(about)
     chosen = [each for each in (judgement.fix, winner) if each is not about]
-    tried = remedies(judge, standings, about, chosen, request.standalone)
+    tried = remedies(judge, standings, about, chosen, request.standalone, run.needs_copy)
 
     subject = _subject(run, judge, about, winner)
-    fitted = run.fitted if about is race.own else lab.fit(subject.model)[0]
     whole = len(lab.data) == len(case.data)
-    if whole and winner is about:
-        subject.best_estimator = fitted
+    best = run.fitted
+    if winner is not race.own and (about is winner or lab.deadline != 0):
+        try:
+            best = lab.fit(subject.best)[0]
+        except InputError as failure:
+            winner.error = str(failure)
+            raise _WinnerFailed from failure
+    fitted = run.fitted if about is race.own else best
+    if whole and (winner is race.own or best is not run.fitted):
+        subject.best_estimator = best
+    else:
+        subject.whole = case.data.copy()
     training = evenly(np.arange(len(lab.data)), MOST_TRAINING_ROWS_SCORED)
     on_training, said = lab.score(fitted, training)
     report = Diagnosis(
@@ -96,8 +121,6 @@ def conclude(run: Run) -> Diagnosis:
         add_shuffled_error(report)
     if case.test is not None:
         score_test_rows(report, case.test, fitted if whole else None)
-    elif finished and whole and request.time_budget is None:
-        _ = report.best_estimator  # now, while the rows are surely as the user passed them
     lab.progress, lab.deadline = None, np.inf
     report.headline = headline(report, judge, judgement, request.adopt)
     return report
@@ -153,7 +176,7 @@ def _subject(run: Run, judge: Judge, about: Candidate, winner: Candidate) -> Sub
         run.case.data,
         run.case.population,
         configured(about.model, about.setting),
-        configured(winner.model, winner.setting),
+        configured(winner.model, run.rounds if winner is race.own else winner.setting),
         run.request.cv,
         float(judge.evidence.errors.min()),
         hurried=run.request.time_budget is not None or race.out_of_time,

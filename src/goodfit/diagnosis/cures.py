@@ -12,6 +12,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, PolynomialFeatures, StandardScaler
 
+from goodfit.core.clip import Clip, usual_range
 from goodfit.core.data import Data, Rows
 from goodfit.core.pipelines import configured, steps_of
 from goodfit.core.settings import Setting, within
@@ -26,6 +27,7 @@ from goodfit.families.logistic import MANY_CLASSES
 from goodfit.families.polynomial_regression import PolynomialRegression
 from goodfit.families.registry import axes_of, family_of
 
+CLIPPING = "clipping wild values"
 EXACT_POLYNOMIAL = "a numerically exact polynomial"
 GIVEN_GRID = "the given grid"
 LONGER_TRAINING = "longer training"
@@ -35,11 +37,12 @@ SCALING = "scaled inputs"
 class Cures:
     """Makes the candidates. All of them are built from the steps of `model` itself."""
 
-    def __init__(self, model: Any, data: Data, converged: bool) -> None:
+    def __init__(self, model: Any, data: Data, converged: bool, rounds: Setting) -> None:
+        """`rounds` is the setting that takes the place of early stopping, if the model has it."""
         self.model = model
         self.sample = sample_of(data)
         self.inputs = inputs_by_step(model, self.sample)
-        self.ranges = ranges(model, self.inputs)
+        self.ranges = ranges(configured(model, rounds), self.inputs)
         self.main_name = [span.name for span in self.ranges[:1]]  # empty if there is no axis
         *self.early, self.final = (step for _, step in steps_of(model))
         self.prefix = steps_of(model)[-1][0]
@@ -48,7 +51,8 @@ class Cures:
             model, {}, Kind.OWN, description=f"{type(self.final).__name__} as it came"
         )
         # A solver that was cut short is given time to finish in every candidate.
-        self.patience: Setting = {}
+        self.patience: Setting = rounds
+        self.converged = converged
         limit, name = getattr(self.final, "max_iter", None), f"{self.prefix}max_iter"
         if not converged and isinstance(limit, int) and name not in axes_of(model):
             self.patience = {name: max(10 * limit, 2000)}
@@ -62,7 +66,9 @@ class Cures:
             self._changed(
                 span.name,
                 {span.name: value},
-                None if self.patience else bool(span.axis.flexibility(value) < own),
+                None
+                if self.patience and not self.converged
+                else bool(span.axis.flexibility(value) < own),
             )
             for value in values
             # A smaller ensemble can only win by luck.
@@ -90,7 +96,7 @@ class Cures:
         found = []
         for span in self.ranges[1:]:
             found += [each for each in self._across(span) if has_gap or not each.simpler]
-        if self.patience:
+        if self.patience and not self.converged:
             found.append(self._changed(LONGER_TRAINING, {}, simpler=False))
         # Steps can be added only to a plain pipeline whose last step receives numbers.
         plain = type(self.model) is Pipeline or not isinstance(self.model, Pipeline)
@@ -143,21 +149,31 @@ class Cures:
                 yield from self._swept(chain(*steps), cure.description)
 
     def _for_bias(self, rows: Rows, ill_conditioned: bool) -> Iterator[Candidate]:
-        scaler = self._scaler(rows)
+        scaler, dense = self._scaler(rows), not sparse.issparse(rows.matrix)
+        if dense and (self.family.linear or self.family.needs_scaling):
+            yield from self._for_wild_values()
         if ill_conditioned:
             yield from self._for_rounding()
         elif scaler and self.family.needs_scaling:
             yield from self._swept(chain(*self.early, *scaler, self.final), SCALING)
         expands = any(isinstance(step, PolynomialFeatures) for step in self.early)
         dear = rows.data.classes is not None and len(rows.data.classes) > MANY_CLASSES
-        if not self.family.linear or expands or dear or sparse.issparse(rows.matrix):
+        if not self.family.linear or expands or dear or not dense:
             return
         if suits_splines(rows.matrix, len(rows.data)):
             yield from self._swept(chain(*self.early, Splines(), self.final), "spline features")
         if rows.matrix.shape[1] <= MOST_FOR_PAIRS:
             squares = PolynomialFeatures(2, include_bias=False)
-            model = chain(*self.early, *scaler, squares, self.final)
+            model = chain(*self.early, Clip(), *scaler, squares, self.final)
             yield from self._swept(model, "squares and products of the inputs")
+
+    def _for_wild_values(self) -> Iterator[Candidate]:
+        """Clip the inputs as soon as they are numbers, before a scaler learns from a wild one."""
+        place = next(place for place, rows in enumerate(self.inputs) if is_numeric(rows))
+        X = self.inputs[place].matrix
+        if not sparse.issparse(X) and not np.array_equal(usual_range(X), (X.min(0), X.max(0))):
+            steps = [*self.early[:place], Clip(), *self.early[place:], self.final]
+            yield from self._swept(chain(*steps), CLIPPING)
 
     def _for_rounding(self) -> Iterator[Candidate]:
         """Scale the inputs before any powers are taken, or take the powers exactly."""

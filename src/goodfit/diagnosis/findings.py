@@ -17,7 +17,10 @@ from goodfit.diagnosis.candidate import Kind
 from goodfit.diagnosis.cures import GIVEN_GRID, Cures
 from goodfit.diagnosis.race import Race
 from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
+from goodfit.engine.lab import Lab
 from goodfit.engine.rivals import is_numeric
+from goodfit.engine.shortfall import solver_shortfall
+from goodfit.families.linear import column_variances
 from goodfit.show.words import count, listing, number
 
 KINDS = (
@@ -31,6 +34,8 @@ KINDS = (
     "not_converged",
     "sampled",
 )
+STALLED = 0.03  # of the training loss
+UNSCALED = 100  # the ratio of two columns' spreads
 LARGE_GAIN = 0.8  # an error this far below a constant's may be unsure, but it is a sign of signal
 
 
@@ -116,6 +121,28 @@ def not_converged(name: str) -> Finding:
         f"{name} stopped at its limit of iterations before it converged.",
         advice="Raise max_iter, or scale the inputs.",
     )
+
+
+def stalled(cures: Cures, lab: Lab) -> Finding | None:
+    """A solver that stops far from the optimum, as it may with no warning on unscaled columns."""
+    rows = cures.inputs[-1]
+    if not (cures.family.linear and is_numeric(rows)):
+        return None
+    shortfall = solver_shortfall(cures.final, rows)
+    spreads = np.sqrt(column_variances(rows))
+    if shortfall < STALLED or not spreads.any():
+        return None
+    message = (
+        f"The solver of {type(cures.final).__name__} stops short: a converged fit has "
+        f"{shortfall:.0%} less loss on the training rows."
+    )
+    columns: tuple[str, ...] = ()
+    if (ratio := spreads.max() / spreads[spreads > 0].min()) >= UNSCALED:
+        columns = () if cures.early else (lab.data.columns[spreads.argmax()],)
+        largest = repr(columns[0]) if columns else "One input"
+        message += f" {largest} varies {number(ratio, 1)} times as much as another column."
+    advice = "Scale the inputs in front of the model."
+    return Finding("not_converged", message, columns, advice=advice, figures={"gain": shortfall})
 
 
 def of_race(race: Race) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from goodfit.core.pipelines import final_step
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.candidate import Candidate, Kind
-from goodfit.diagnosis.cures import EXACT_POLYNOMIAL, LONGER_TRAINING, SCALING
+from goodfit.diagnosis.cures import CLIPPING, EXACT_POLYNOMIAL, LONGER_TRAINING, SCALING
 from goodfit.diagnosis.verdict import Judge, Judgement
 from goodfit.families.registry import UNKNOWN, family_of
 
@@ -59,8 +59,10 @@ def _why_underfit(report: "Diagnosis", judge: Judge) -> str:
 
     if report.has("ill_conditioned") and explains(SCALING, EXACT_POLYNOMIAL):
         return "loses part of the pattern to rounding"
-    if report.has("not_converged") and explains(LONGER_TRAINING):
+    if report.has("not_converged") and explains(LONGER_TRAINING, SCALING):
         return "stopped training before it had learnt the pattern"
+    if explains(CLIPPING):
+        return "is thrown off by wild values in its inputs"
     if explains():
         return "is too simple for this data: it misses the pattern even in its training rows"
     return "is the wrong shape for this data: it misses a pattern that another model finds"

@@ -6,8 +6,9 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from goodfit.core.boosters import library_of
 from goodfit.core.estimate import Estimate
-from goodfit.core.pipelines import configured
+from goodfit.core.pipelines import can_be_nested, configured, parts_of
 from goodfit.core.settings import Setting
 from goodfit.diagnosis.candidate import Candidate, Kind
 from goodfit.diagnosis.verdict import Judge
@@ -33,6 +34,7 @@ def remedies(
     about: Candidate,
     chosen: list[Candidate],
     standalone: bool,
+    needs_copy: bool,
 ) -> dict[Candidate, Remedy]:
     """The best candidate of each line and direction, best first. `chosen` ones stand for theirs,
     and the one that the report is `about` is no remedy.
@@ -57,13 +59,14 @@ def remedies(
     best |= {group(each): each for each in chosen}
     best.pop(group(about))
     model = judge.own.model
-    known = {} if standalone else _parts(model, "model")
+    clonable = can_be_nested(model)
+    known = {} if standalone or (needs_copy and not clonable) else _parts(model, "model")
     return {
         each: Remedy(
             each.description,
             configured(each.model, each.setting),
             standings[each].gain,
-            assignment(each.model, each.setting, known),
+            _code(each, known if clonable or each.model is model else {}, needs_copy),
             cures(each),
             dict(each.setting) if each.model is model else None,
         )
@@ -71,6 +74,25 @@ def remedies(
             {*best.values(), *chosen}, key=lambda c: (standings[c].value, c.description)
         )
     }
+
+
+def keeps_its_fit(model: Any) -> bool:
+    """Whether a new setting needs a copy: a warm start goes on from the old fit, and a fitted
+    CatBoost model refuses any change.
+    """
+    return any(
+        getattr(part, "warm_start", False) or (library_of(part) == "catboost" and part.is_fitted())
+        for part in parts_of(model).values()
+    )
+
+
+def _code(candidate: Candidate, known: Mapping[int, str], needs_copy: bool) -> str:
+    code = assignment(candidate.model, candidate.setting, known)
+    if not (known and needs_copy):
+        return code
+    *imports, statement = code.rsplit("\n\n", 1)
+    lines = {"from sklearn.base import clone", *"".join(imports).splitlines()}
+    return "\n".join([*sorted(lines), "", "model = clone(model)  # unfitted", statement])
 
 
 def _parts(model: Any, name: str) -> dict[int, str]:

@@ -6,10 +6,15 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from goodfit.core.errors import InputError
-from goodfit.core.pipelines import cannot_fit, final_step
+from goodfit.core.errors import InputError, as_input_errors
+from goodfit.core.pipelines import (
+    cannot_fit,
+    configured,
+    final_step,
+    repeatable,
+    without_early_stopping,
+)
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import as_seed, held_back_data, study_data
 from goodfit.diagnosis import findings
@@ -17,9 +22,11 @@ from goodfit.diagnosis.case import Case, Request, open_case
 from goodfit.diagnosis.conclude import Run, conclude
 from goodfit.diagnosis.cures import Cures
 from goodfit.diagnosis.race import Race
+from goodfit.diagnosis.remedy import keeps_its_fit
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.search import Search
 from goodfit.diagnosis.sizing import affordable_rows
+from goodfit.engine.calm import one_thread, quiet
 from goodfit.engine.lab import Lab
 
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
@@ -33,6 +40,7 @@ class Interrupted(KeyboardInterrupt):
         self.report = report
 
 
+@as_input_errors()
 def diagnose(
     model: Any,
     X: Any,
@@ -88,8 +96,9 @@ def diagnose(
     return examine(model, case, request)
 
 
+@as_input_errors()
 def examine(model: Any, case: Case, request: Request) -> Diagnosis:
-    model = clone(model)
+    given, model = model, configured(model, {})
     used = affordable_rows(model, case.data, request)
     data = case.data if len(used) == len(case.data) else case.data.subset(used)
     case = replace(case, row_numbers=case.row_numbers[used])
@@ -101,16 +110,22 @@ def examine(model: Any, case: Case, request: Request) -> Diagnosis:
         fitted, converged = lab.fit(model)
         fit_seconds = clock.perf_counter() - started
         try:
-            cures = Cures(model, data, converged)
+            with quiet(), one_thread():
+                seeded = configured(model, repeatable(model, request.seed))
+                rounds = without_early_stopping(seeded, data.rows())
+            cures = Cures(model, data, converged, rounds)
         except Exception as error:
             raise cannot_fit(model, error) from error
         noticed = [] if converged else [findings.not_converged(type(final_step(model)).__name__)]
+        if stall := findings.stalled(cures, lab):
+            noticed = [stall]
         if unstable := findings.ill_conditioned(cures, final_step(fitted)):
             noticed.append(unstable)
-        race = Race(lab, splits, cures.own, refit_own=not converged)
+        race = Race(lab, splits, cures.own, refit_own=cures.family.linear or not converged)
         search = Search(race, cures, all_rounds=request.cv is not None)
         run = Run(case, request, search, fitted)
-        run.fit_seconds, run.noticed = fit_seconds, noticed
+        run.fit_seconds, run.noticed, run.rounds = fit_seconds, noticed, rounds
+        run.needs_copy = keeps_its_fit(given)
         try:
             search.begin(request.moment(MEASURING_SHARE) - fit_seconds)
             search.go_on(request.grid, request.rivals, bool(unstable))

@@ -50,8 +50,8 @@ class Search:
         race, cures = self.race, self.cures
         given = [] if grid is None else cures.from_grid(grid)
         has_gap = race.own.train_loss < 0.93 * race.evidence([race.own]).means[0]
-        others = [*given, *(self._rivals() if with_rivals else [])]
-        self._join([*others, *cures.others(has_gap, ill_conditioned)], "Remedies")
+        others = [*given, *(_proposed(self._rivals) if with_rivals else [])]
+        self._join([*others, *_proposed(cures.others, has_gap, ill_conditioned)], "Remedies")
         for look, stage in enumerate(stop for stop in self._stages() if stop > race.asked):
             if race.out_of_time:
                 return
@@ -62,11 +62,11 @@ class Search:
             return
         # Each is often a single long fit a split, so they run side by side.
         wider = self._wider()
-        self._join([*wider, *cures.combined(self._winners())], "Combinations")
+        self._join([*wider, *_proposed(cures.combined, self._winners())], "Combinations")
         if wider and self.main and self.main.axis.role != "training":  # longer fits are dear
             self._join(self._wider(), "A wider range")
         if with_rivals:
-            self._join(averages(race.lab, self._errors(lambda _: True)), "Averages")
+            self._join(_proposed(averages, race.lab, self._errors(lambda _: True)), "Averages")
         for repeat in self.rounds[1:]:
             if race.out_of_time or not (self.all_rounds or Judge(race).is_close_call()):
                 break
@@ -134,7 +134,7 @@ class Search:
         return dict(zip(chosen, self.race.evidence(chosen).errors, strict=True))
 
     def _rivals(self) -> list[Candidate]:
-        grids = rivals(self.cures.model, self.cures.inputs)
+        grids = rivals(self.cures.model, self.cures.sample)
         if self.cures.family.name == "boosting" and len(self.race.lab.data) >= 2000:
             grids.pop("boosted trees", None)  # the dearest rival, and the model's own axes cover it
         return [
@@ -142,3 +142,11 @@ class Search:
             for name, (model, settings) in grids.items()
             for setting in settings
         ]
+
+
+def _proposed(propose: Callable[..., list[Candidate]], *arguments: Any) -> list[Candidate]:
+    """Making candidates runs the user's steps, and no remedy that fails may end the diagnosis."""
+    try:
+        return propose(*arguments)
+    except Exception:
+        return []

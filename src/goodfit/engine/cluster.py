@@ -34,9 +34,9 @@ class Cluster:
                 running.add(future)
 
         try:
+            self.client.wait_for_workers(1, timeout=60)  # one that died may be starting again
             if self.sent is None:
                 (self.sent,) = self.client.scatter([self.data], broadcast=True, hash=False)
-            self.client.wait_for_workers(1, timeout=60)  # one that died may be starting again
             threads = self.client.nthreads().items()
             for _, worker in sorted((turn, each) for each, most in threads for turn in range(most)):
                 keep_busy(worker)

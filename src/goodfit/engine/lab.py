@@ -12,9 +12,9 @@ from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
 from goodfit.core.losses import Scored
-from goodfit.core.pipelines import cannot_fit, configured, fit_fresh, unseeded
+from goodfit.core.pipelines import cannot_fit, configured, fit_fresh, repeatable
 from goodfit.core.predictions import Live
-from goodfit.core.settings import Setting
+from goodfit.core.settings import Setting, short_name
 from goodfit.core.splits import Split, Splits, draw_splits
 from goodfit.core.validate import as_seed
 from goodfit.engine.calm import one_thread, quiet
@@ -106,16 +106,16 @@ class Lab:
     def fit(self, model: Any, setting: Setting | None = None) -> tuple[Any, bool]:
         """A copy of `model` fitted on all the rows, and whether it converged."""
         model = configured(model, setting or {})
-        left_to_chance = unseeded(model)
+        held = repeatable(model, self.seed)
         with quiet() as warned, one_thread():
             try:
-                fitted = fit_fresh(
-                    model, self.data.rows(), dict.fromkeys(left_to_chance, self.seed)
-                )
+                fitted = fit_fresh(model, self.data.rows(), held)
             except Exception as error:
                 raise cannot_fit(model, error) from error
-        if left_to_chance:
-            fitted.set_params(**dict.fromkeys(left_to_chance))
+        # CatBoost refuses any change once it is fitted, so it keeps its one thread.
+        own = {name: value for name, value in model.get_params().items() if name in held}
+        if own := {name: own[name] for name in own if short_name(name) != "thread_count"}:
+            fitted.set_params(**own)
         return fitted, not any(issubclass(kind, ConvergenceWarning) for kind in warned)
 
     def score(self, fitted: Any, index: Array | None = None) -> tuple[HeldOut, Array]:

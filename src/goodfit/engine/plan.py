@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from goodfit.core.pipelines import configured, steps_of, unseeded
+from goodfit.core.pipelines import configured, repeatable, steps_of
 from goodfit.core.settings import Setting, short_name, within
 from goodfit.families.base import Path
 from goodfit.families.registry import all_paths
@@ -114,7 +114,7 @@ def _along(
     for position, setting in numbered:
         fixed = {name: value for name, value in setting.items() if name not in varied}
         groups[_key(fixed)].append((position, setting, fixed))
-    alone = f"only {' and '.join(path.varies) or 'the rows'} can follow a path"
+    alone = "the settings differ in a parameter that has no path"
     serves_one = not rules.exact if path.iterative else path.shares_rows
     for members in groups.values():
         if len(members) == 1 and not serves_one:
@@ -125,7 +125,8 @@ def _along(
         params = dict(item for step in late for item in step.get_params(deep=False).items())
         served = []
         for position, setting, _ in members:
-            own = {name: setting.get(full, params.get(name)) for full, name in varied.items()}
+            own = {name: params[name] for name in path.varies if name in params}
+            own |= {name: setting[full] for full, name in varied.items() if full in setting}
             if position in rules.refit:
                 reason: str | None = "a real fit was asked for"
             elif path.covers(late) != covered:
@@ -164,7 +165,7 @@ def _bind(steps: list[tuple[str, Any]], setting: Setting) -> tuple[Step, ...]:
 
 
 def _seeds(model: Any, rules: Rules) -> dict[str, Any]:
-    return {} if rules.seed is None else dict.fromkeys(unseeded(model), rules.seed)
+    return {} if rules.seed is None else repeatable(model, rules.seed)
 
 
 def _key(setting: Setting) -> Hashable:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.data import Data, Rows
-from goodfit.core.pipelines import configured, steps_of, unseeded
+from goodfit.core.pipelines import configured, repeatable, steps_of
 from goodfit.core.settings import Setting
 from goodfit.core.splits import subsample
 from goodfit.engine.calm import one_thread, quiet
@@ -62,7 +62,7 @@ def inputs_by_step(model: Any, rows: Rows) -> list[Rows]:
     inputs = [rows]
     with quiet(), one_thread():
         for _, step in steps_of(model)[:-1]:
-            fitted = configured(step, dict.fromkeys(unseeded(step), 0))
+            fitted = configured(step, repeatable(step, 0))
             latest = inputs[-1]
             if hasattr(fitted, "transform"):  # a resampler acts only while it is fitted
                 fitted.fit(latest.fresh_X(), rows.y)
@@ -93,6 +93,8 @@ def _of_step(step: Any, rows: Rows) -> list[Range]:
     params, found = step.get_params(), []
     for axis in own_axes(step):
         own = params.get(axis.param)
+        if own is None and np.isfinite(axis.default):
+            own = axis.default
         # A span may need numbers where the step takes text or gaps; the axis is then left out.
         with suppress(ValueError, TypeError), quiet():
             values = axis.span(step, rows)

@@ -1,7 +1,6 @@
 """A few cheap, strong models of different shapes, to show what the data allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,11 +23,14 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
+from goodfit.core.clip import Clip
 from goodfit.core.data import Array, Data, Rows, dense
 from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError
 from goodfit.core.pipelines import steps_of
 from goodfit.core.splines import Splines
+from goodfit.engine.preparation import preparation
+from goodfit.engine.ranges import inputs_by_step
 from goodfit.engine.run import Grid
 from goodfit.families import lasso, logistic
 from goodfit.families.round_numbers import round_counts, round_decades
@@ -37,25 +39,13 @@ MOST_DENSE_CELLS = 20_000_000
 MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
 
 
-@dataclass(frozen=True)
-class _Encoded:
-    """The steps that turn a table into finite numbers, and a sample after them."""
-
-    steps: Sequence[Any]
-    rows: Rows
-
-
-def _encoding_for(model: Any, inputs: Sequence[Rows]) -> _Encoded | None:
-    """As few of the model's own early steps as give numbers, or else goodfit's encoder."""
-    for place, rows in enumerate(inputs):
-        if is_numeric(rows):
-            return _Encoded([step for _, step in steps_of(model)[:place]], rows)
-    try:
-        return _Encoded(
-            [TableEncoder()], inputs[0].through(TableEncoder().fit_transform(inputs[0].X))
-        )
-    except (ValueError, TypeError):
-        return None
+def _encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
+    """The steps that turn the table into finite numbers, and `sample` after them."""
+    steps = preparation(model)
+    rows = inputs_by_step(chain(*steps, constant(sample.data)), sample)[-1]
+    if is_numeric(rows):
+        return steps, rows
+    return [*steps, TableEncoder()], rows.through(TableEncoder().fit_transform(rows.X))
 
 
 def is_numeric(rows: Rows) -> bool:
@@ -82,23 +72,26 @@ def selector(rows: Rows, k: int) -> SelectKBest:
     return SelectKBest(f_regression if rows.data.classes is None else f_classif, k=k)
 
 
-def rivals(model: Any, inputs: Sequence[Rows]) -> dict[str, Grid]:
-    """Each rival by name, with the settings along its path. `inputs` are those of each step."""
-    if (encoded := _encoding_for(model, inputs)) is None:
+def rivals(model: Any, sample: Rows) -> dict[str, Grid]:
+    """Each rival by name, with the settings along its path."""
+    try:
+        early, rows = _encoded(model, sample)
+    except (ValueError, TypeError):
         return {}
-    rows, early = encoded.rows, list(encoded.steps)
     count, width = len(rows.data), rows.matrix.shape[1]
     linear = "ridge regression" if rows.data.classes is None else "logistic regression"
     if sparse.issparse(rows.matrix):
         if count * width > MOST_DENSE_CELLS:
             power = float(MaxAbsScaler().fit_transform(rows.matrix).power(2).sum(axis=0).mean())
-            return {linear: _l2([*early, MaxAbsScaler()], rows, power / len(rows), 0.03, 30, 1)}
+            scaled = [*early, MaxAbsScaler(clip=True)]
+            return {linear: _l2(scaled, rows, power / len(rows), 0.03, 30, 1)}
         early.append(FunctionTransformer(dense, accept_sparse=True))
-    X = dense(rows.matrix)
+    early.append(Clip())
+    X = Clip().fit_transform(dense(rows.matrix))
     scaled = [*early, StandardScaler()]
     found = {linear: _l2(scaled, rows, 1, 1e-4, 10)}
     classes = 2 if rows.data.classes is None else len(rows.data.classes)
-    if classes <= 5 and min(count, width) <= 1000:
+    if classes == 2 and min(count, width) <= 1000:
         name = "lasso" if rows.data.classes is None else "L1 logistic regression"
         found[name] = _l1(scaled, rows, X)
     # Every row gets a feature for each landmark, so long tables can afford fewer.
@@ -110,7 +103,7 @@ def rivals(model: Any, inputs: Sequence[Rows]) -> dict[str, Grid]:
     if suits_splines(X, count) and classes <= logistic.MANY_CLASSES:
         splines = Splines(knots=4 if count < 3000 else 6)
         found[f"{linear} on splines"] = _l2([*early, splines], rows, 1, 1e-5, 0.3)
-    if 1 < width <= MOST_FOR_PAIRS and classes <= 5:
+    if 1 < width <= MOST_FOR_PAIRS and classes == 2:
         pairs = [*scaled, PolynomialFeatures(2, include_bias=False)]
         found["a sparse quadratic model"] = _l1(pairs, rows, X)
     if width > 500 and rows.target.ndim == 1:
@@ -137,7 +130,9 @@ def _l2(
         return _grid(early, Ridge(), "alpha", alphas[::-1])
     per_decade = 1 if len(rows.data.classes) > logistic.MANY_CLASSES else min(per_decade, 2)
     strengths = round_decades(2 / (high * mass), 1 / (low * mass), per_decade)
-    return _grid(early, LogisticRegression(max_iter=2000), "C", strengths)
+    wide = sparse.issparse(rows.matrix)  # no path serves it, so a quick solver matters most
+    model = LogisticRegression(max_iter=2000) if wide else logistic.l2_logistic()
+    return _grid(early, model, "C", strengths)
 
 
 def _l1(early: Sequence[Any], rows: Rows, X: Array) -> Grid:
@@ -146,10 +141,15 @@ def _l1(early: Sequence[Any], rows: Rows, X: Array) -> Grid:
         top = max(*lasso.alphas(Lasso(), standard), 0.3 * float(rows.target.std()))
         depth = 0.015 if len(rows) < 3 * X.shape[1] else 0.03 / len(rows) ** 0.5
         alphas = round_decades(depth * top, 0.7 * top, 6)
-        return _grid(early, Lasso(max_iter=10_000), "alpha", alphas[::-1])
+        return _grid(
+            early,
+            Lasso(max_iter=10_000, precompute=len(rows) > 3 * X.shape[1]),
+            "alpha",
+            alphas[::-1],
+        )
     typical = rows.data.rows().mass ** -0.5
     strengths = round_decades(0.7 * typical, 12 * typical)
-    return _grid(early, logistic.sparse_logistic(), "C", strengths)
+    return _grid(early, logistic.l1_logistic(), "C", strengths)
 
 
 def _boosted(early: Sequence[Any], rows: Rows) -> Grid:

@@ -1,22 +1,27 @@
 """One worker's share of a run: some jobs on some splits."""
 
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from goodfit.core.data import Array, Data, Rows
+from goodfit.core.data import Array, Data, Rows, take
 from goodfit.core.errors import described
 from goodfit.core.pipelines import configured, fit_fresh
 from goodfit.core.predictions import Block, Live
+from goodfit.core.settings import Setting
 from goodfit.core.splits import Split
 from goodfit.engine.calm import one_thread, quiet
 from goodfit.engine.plan import Job, Rules, Step
 from goodfit.families.base import Path, Predictor
+from goodfit.families.linear import Linear
+
+TRIAL_ROWS = 10
 
 Outputs = dict[str, Array]  # the first axis of each is the setting
 
@@ -59,65 +64,110 @@ class Task:
     def run(self, data: Data) -> list[Outcome]:
         done = []
         with quiet(), one_thread() if self.rules.one_thread else nullcontext():
-            paths = [self._path(job, data) for job in self.jobs]
+            runners = [_JobRunner(self, job, data) for job in self.jobs]
             for number, split in self.splits.items():
                 fold = _Fold(data, split)
-                for job, path in zip(self.jobs, paths, strict=True):
-                    if time.time() < self.deadline:
-                        done.append(self._run_job(job, path, fold, Outcome(job.positions, number)))
+                done += [each.run(fold, number) for each in runners if self.has_time]
         return done
 
-    def _path(self, job: Job, data: Data) -> Path | Exception | None:
-        if job.path is None or time.time() >= self.deadline:
-            return None
-        try:
-            path = job.path([step.to_read() for step in job.late], job.settings, self.rules.exact)
-            if not job.early:
-                path.prepare(data, [split.train for split in self.splits.values()])
-        except Exception as error:
-            return error
-        return path
+    @property
+    def has_time(self) -> bool:
+        return time.time() < self.deadline
 
-    def _run_job(
-        self, job: Job, path: Path | Exception | None, fold: "_Fold", outcome: Outcome
-    ) -> Outcome:
-        left = set(range(len(job.positions)))
-        if isinstance(path, Exception):
-            outcome.declined = str(path)
-        elif path:
+
+class _JobRunner:
+    """Takes one job through a task's splits: on its path where that holds, and else by refits."""
+
+    def __init__(self, task: Task, job: Job, data: Data) -> None:
+        self.task, self.job = task, job
+        self.path: Path | None = None
+        self.declined = ""
+        self.untried = True
+        self.confirmed: set[int] = set()
+        if job.path is None or not task.has_time:
+            return
+        try:
+            path = job.path([step.to_read() for step in job.late], job.settings, task.rules.exact)
+            if not job.early:
+                path.prepare(data, [split.train for split in task.splits.values()])
+            self.path = path
+        except Exception as error:
+            self.declined = str(error)
+
+    def run(self, fold: "_Fold", number: int) -> Outcome:
+        outcome = Outcome(self.job.positions, number, declined=self.declined)
+        left = set(range(len(self.job.positions)))
+        if self.path:
             try:
-                left -= self._measure(job, job.early, path.fit, fold, outcome)
+                self._follow(self.path, fold, outcome, left)
             except Exception as error:  # a refit will succeed, or fail with the model's own error
                 outcome.declined = str(error)
         for place in sorted(left):
-            if time.time() >= self.deadline:
-                break
-            *early, final = _steps_at(job, place)
-            outcome.refitted.append(job.positions[place])
-            try:
-                self._measure(job, early, _refitter(final, place), fold, outcome)
-            except Exception as error:
-                outcome.errors[job.positions[place]] = described(error)
+            if self.task.has_time:
+                self._refit(place, fold, outcome)
         return outcome
 
-    def _measure(
-        self,
-        job: Job,
-        early: Sequence[Step],
-        fit: Callable[[Rows], Predictor],
-        fold: "_Fold",
-        outcome: Outcome,
-    ) -> set[int]:
-        """Fit, predict and reduce. Returns the places in the job that were served."""
-        positions = np.array(job.positions)
+    def _follow(self, path: Path, fold: "_Fold", outcome: Outcome, left: set[int]) -> None:
+        """Measure along the path, and take what is done with out of `left`."""
         started = time.perf_counter()
         with quiet() as warned:
-            stage = fold.after(early)
-            predict = fit(stage.train)
-        fitted = time.perf_counter()
-        parts = [(stage.test, self.reducer.held_out)]
-        if (scored := self.reducer.training_rows(job, fold.split)) is not None:
-            parts.append((stage.training_rows(scored), self.reducer.training))
+            stage = fold.after(self.job.early)
+            if self.untried and path.trial is not None:
+                late = _steps_at(self.job, 0, path.trial)[len(self.job.early) :]
+                _fit_on_few_rows(late, stage.train)
+            self.untried = False
+            predict = path.fit(stage.train)
+        outcome.fit_seconds += time.perf_counter() - started
+        if isinstance(predict, Linear):
+            left -= self._confirm(predict, stage, fold, outcome)
+        left -= self._score(predict, stage, fold, outcome, warned)
+
+    def _confirm(self, fit: Linear, stage: "_Stage", fold: "_Fold", outcome: Outcome) -> set[int]:
+        """Refit the doubtful settings until a real fit matches the path. Returns those refitted."""
+        done = set()
+        for place in takewhile(lambda each: each not in self.confirmed, fit.unconfirmed):
+            real = self._refit(place, fold, outcome)
+            matches = real is not None and fit.matches(place, real, stage.train, stage.test)
+            fit.intercept[place] = np.nan
+            done.add(place)
+            if matches and not fit.erratic:
+                outcome.refitted.pop()
+                # Other jobs' splits are dealt out by the number of workers, which must not matter.
+                if self.path and self.path.shares_rows and not self.job.early:
+                    self.confirmed.add(place)
+                break
+        return done
+
+    def _refit(self, place: int, fold: "_Fold", outcome: Outcome) -> Live | None:
+        *early, final = _steps_at(self.job, place)
+        outcome.refitted.append(self.job.positions[place])
+        try:
+            started = time.perf_counter()
+            with quiet() as warned:
+                stage = fold.after(early)
+                model = fit_fresh(final.template, stage.train, final.changes)
+            outcome.fit_seconds += time.perf_counter() - started
+            at = np.array([place])
+            self._score(lambda rows: iter([(at, Live(model, rows))]), stage, fold, outcome, warned)
+        except Exception as error:
+            outcome.errors[self.job.positions[place]] = described(error)
+            return None
+        return Live(model, stage.test)
+
+    def _score(
+        self,
+        predict: Predictor,
+        stage: "_Stage",
+        fold: "_Fold",
+        outcome: Outcome,
+        warned: dict[type[Warning], str],
+    ) -> set[int]:
+        """Predict and reduce. Returns the places in the job that were served."""
+        reducer, positions = self.task.reducer, np.array(self.job.positions)
+        started = time.perf_counter()
+        parts = [(stage.test, reducer.held_out)]
+        if (scored := reducer.training_rows(self.job, fold.split)) is not None:
+            parts.append((stage.training_rows(scored), reducer.training))
         with quiet() as warned_later:
             found = [
                 (places, reduce(block, rows), block.unconverged)
@@ -131,8 +181,7 @@ class Task:
             outcome.unconverged.update(positions[places][unconverged].ravel().tolist())
         if any(issubclass(kind, ConvergenceWarning) for kind in warned):
             outcome.unconverged.update(positions[sorted(served)].tolist())
-        outcome.fit_seconds += fitted - started
-        outcome.score_seconds += time.perf_counter() - fitted
+        outcome.score_seconds += time.perf_counter() - started
         return served
 
 
@@ -180,18 +229,24 @@ class _Fold:
         return self.chain[len(steps)][1]
 
 
-def _steps_at(job: Job, place: int) -> list[Step]:
+def _steps_at(job: Job, place: int, changes: Setting | None = None) -> list[Step]:
     """All the steps of one of a job's settings, as a refit needs them."""
-    steps, own = list(job.early), dict(job.settings[place])
+    steps, own = list(job.early), {**job.settings[place], **(changes or {})}
     for step in job.late[:-1]:
         taken = {name: own.pop(name) for name in list(own) if hasattr(step.template, name)}
         steps.append(Step(step.template, {**step.changes, **taken}, (step.key, repr(taken))))
     return [*steps, Step(job.late[-1].template, {**job.late[-1].changes, **own}, None)]
 
 
-def _refitter(final: Step, place: int) -> Callable[[Rows], Predictor]:
-    def fit(train: Rows) -> Predictor:
-        model = fit_fresh(final.template, train, final.changes)
-        return lambda rows: iter([(np.array([place]), Live(model, rows))])
-
-    return fit
+def _fit_on_few_rows(steps: Sequence[Step], train: Rows) -> None:
+    """Raises if the estimator refuses its parameters, or their pairing with such inputs."""
+    few = np.arange(min(len(train), TRIAL_ROWS))
+    if train.data.classes is not None:
+        few = np.union1d(few, np.unique(train.target, return_index=True)[1])
+    inputs = None if train.transformed is None else take(train.transformed, few)
+    X, y = Rows(train.data, train.index[few], inputs).fresh_X(), train.y[few]
+    *early, final = (configured(step.template, step.changes) for step in steps)
+    with quiet():
+        for step in early:
+            X = step.fit_transform(X)
+        final.fit(X, y)

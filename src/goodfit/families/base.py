@@ -33,12 +33,15 @@ class Path(ABC):
     types: ClassVar[tuple[type | str, ...]] = ()  # exact: a subclass may predict differently
     varies: ClassVar[tuple[str, ...]]
     shares_rows: ClassVar[bool] = False  # whether `prepare` saves work across splits
-    iterative: ClassVar[bool] = False  # whether it gives the converged fit, whatever `tol` says
+    iterative: ClassVar[bool] = False  # whether it solves for the converged fit itself
+    # A path that never calls the estimator's `fit` would not learn that it refuses a setting. So
+    # the engine first fits it on a few rows, with these changes.
+    trial: ClassVar[Setting | None] = None
 
     def __init__(self, steps: Sequence[Any], settings: Sequence[Setting], exact: bool) -> None:
         self.steps = steps  # the last steps of the pipeline; never to be changed or fitted
         self.model = steps[-1]
-        self.settings = settings  # each with a value for every name in `varies`
+        self.settings = settings  # each with a value for every name in `varies` that is set
         self.exact = exact
 
     @classmethod
@@ -73,6 +76,8 @@ class Axis:
     role: Literal["capacity", "training", "ensemble"] = "capacity"
     limits: tuple[float, float] = (0, np.inf)  # how far the range may be extended
     default: float = np.inf  # what None stands for
+    # Where a library has several names for the parameter: the one that a step obeys.
+    name_in: Callable[[Any], str] | None = None
 
     def flexibility(self, value: Any) -> float:
         """A number that grows with the flexibility at `value`; NaN if that is unknown."""

@@ -1,11 +1,13 @@
 """LightGBM, XGBoost and CatBoost. None is imported: the user's own model brings it along."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
+from goodfit.core.boosters import name_in_force, spellings, value_in_force
 from goodfit.core.data import Array, Inputs, Rows, take
 from goodfit.core.predictions import from_log_odds
 from goodfit.core.settings import Setting
@@ -13,10 +15,8 @@ from goodfit.families.base import Axis, Declined, Family
 from goodfit.families.boosting import rates_around, rounds_around
 from goodfit.families.stages import Stages, StagesPath
 
-LIGHTGBM_ROUNDS = (
-    *("num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees", "num_round"),
-    *("num_rounds", "nrounds", "num_boost_round", "max_iter"),
-)
+# Given inputs, two counts of rounds and the margins after the first: those after the second.
+Margins = Callable[[Inputs, int, int, Array | None], Array]
 
 
 def _probabilities(margins: Array) -> Array:
@@ -26,33 +26,45 @@ def _probabilities(margins: Array) -> Array:
 class _RoundsPath(StagesPath):
     """Margins are added up from one stage to the next, so that each tree is asked once."""
 
-    varies: ClassVar[tuple[str, ...]] = ("n_estimators",)
+    library: ClassVar[str]
     default = 100
 
-    @abstractmethod
-    def margins(self, model: Any, X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-        """The margins after `stop` rounds, given those after `start`."""
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        patience = value_in_force(cls.library, "patience", params)
+        if params.get("use_best_model", patience) or params.get("callbacks"):
+            return "callbacks or early stopping decide the rounds"
+        return super().objection(params, exact)
 
-    def stages(self, train: Rows, counts: list[int]) -> Stages:
-        model = self.fitted(train, counts[-1])
-        link = self._link(model, train, counts[-1])
+    def _stages(self, model: Any, margins_of: Margins, train: Rows, counts: list[int]) -> Stages:
+        link, classes = self._link(model, margins_of, train, counts[-1]), train.data.classes
+        # CatBoost may order its outputs otherwise than by sorted label.
+        order = np.argsort(np.asarray(getattr(model, "classes_", ()), train.y.dtype))
+        if self.exact and (np.diff(order) < 0).any():
+            raise Declined("scorers read the classes in the estimator's own order")
 
         def walk(X: Inputs, method: str) -> Iterator[Array]:
             margins = None
             for start, stop in zip([0, *counts], counts, strict=False):
-                margins = self.margins(model, X, start, stop, margins)
-                if method == "predict" and train.data.classes is not None:
-                    yield train.data.classes[train.seen[link(margins).argmax(axis=1)]]
+                margins = margins_of(X, start, stop, margins)
+                if method == "decision_function":
+                    yield margins
+                elif classes is None:
+                    yield link(margins)
                 else:
-                    yield margins if method == "decision_function" else link(margins)
+                    proba = link(margins)[:, order]
+                    yield (
+                        classes[train.seen[proba.argmax(axis=1)]] if method == "predict" else proba
+                    )
 
         return Stages(walk)
 
-    def _link(self, model: Any, train: Rows, rounds: int) -> Callable[[Array], Array]:
+    def _link(
+        self, model: Any, margins_of: Margins, train: Rows, rounds: int
+    ) -> Callable[[Array], Array]:
         """What turns margins into the model's output, found by asking it about a few rows."""
         X, half = take(train.X, np.arange(min(len(train), 20))), rounds // 2
-        first = self.margins(model, X, 0, half, None) if half else None
-        margins = self.margins(model, X, half, rounds, first)
+        margins = margins_of(X, half, rounds, margins_of(X, 0, half, None) if half else None)
         regression = train.data.classes is None
         said = model.predict(X) if regression else model.predict_proba(X)
         links: Sequence[Any] = (np.asarray, np.exp) if regression else (_probabilities,)
@@ -64,141 +76,139 @@ class _RoundsPath(StagesPath):
 
 class LightGBMPath(_RoundsPath):
     types = ("lightgbm.LGBMRegressor", "lightgbm.LGBMClassifier")
+    library = "lightgbm"
+    varies = spellings(library, "rounds")
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
-        if any(name in params for name in LIGHTGBM_ROUNDS):
-            return "the rounds are set under another name than n_estimators"
-        kinds = {params.get(name, "gbdt") for name in ("boosting_type", "boosting", "boost")}
-        if not kinds <= {"gbdt", "goss"}:
+        if value_in_force(cls.library, "boosting", params) not in ("gbdt", "gbrt", "goss"):
             return "later rounds change the weight of earlier trees"
         return super().objection(params, exact)
 
-    def margins(self, model: Any, X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-        added = model.predict(X, raw_score=True, start_iteration=start, num_iteration=stop - start)
-        return added if before is None else before + added
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        trees = [0]  # after each round: one that finds no split adds none
+        count_trees = [lambda env: trees.append(env.model.current_iteration())]
+        model = self.fitted(train, counts[-1], callbacks=count_trees)
+
+        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
+            first, more = trees[start], trees[stop] - trees[start]
+            if before is not None and not more:
+                return before
+            added = model.predict(X, raw_score=True, start_iteration=first, num_iteration=more)
+            return added if before is None else before + added
+
+        return self._stages(model, margins, train, counts)
 
 
 class XGBoostPath(_RoundsPath):
     types = ("xgboost.XGBRegressor", "xgboost.XGBClassifier")
+    library = "xgboost"
+    varies = spellings(library, "rounds")
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
         if params["booster"] not in (None, "gbtree") or params.get("rate_drop"):
             return "later rounds change earlier ones"
-        if params["callbacks"] or params["early_stopping_rounds"]:
-            return "callbacks or early stopping decide the rounds"
         return super().objection(params, exact)
 
-    def margins(self, model: Any, X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-        rounds = (start, stop)
-        return model.predict(X, output_margin=True, iteration_range=rounds, base_margin=before)
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        model = self.fitted(train, counts[-1])
+
+        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
+            rounds = (start, stop)
+            return model.predict(X, output_margin=True, iteration_range=rounds, base_margin=before)
+
+        return self._stages(model, margins, train, counts)
 
 
 class CatBoostPath(_RoundsPath):
     types = ("catboost.CatBoostRegressor", "catboost.CatBoostClassifier")
-    varies = ("iterations",)
+    library = "catboost"
+    varies = spellings(library, "rounds")
     default = 1000
     regimes = (200,)  # a shorter fit gets cheaper defaults
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
-        if params.get("learning_rate", params.get("eta")) is None:
+        if sum(params.get(name) is not None for name in cls.varies) > 1:
+            return "the estimator refuses two names for the rounds"
+        if value_in_force(cls.library, "learning_rate", params) is None:
             return "the automatic learning rate depends on the rounds; set learning_rate"
-        if any(map(params.get, ("model_shrink_rate", "langevin", "posterior_sampling"))) or (
-            params.get("monotone_constraints") is not None
-        ):
+        shrinking = ("model_shrink_rate", "langevin", "diffusion_temperature", "posterior_sampling")
+        if any(map(params.get, shrinking)) or params.get("monotone_constraints") is not None:
             return "later rounds shrink earlier trees"
         return super().objection(params, exact)
 
-    def margins(self, model: Any, X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-        added = model.predict(X, "RawFormulaVal", ntree_start=start, ntree_end=stop)
-        return added if before is None else before + added
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        model = self.fitted(train, counts[-1])
+        threads = model.get_params().get("thread_count", -1)
+
+        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
+            added = model.predict(X, "RawFormulaVal", start, stop, threads)
+            return added if before is None else before + added
+
+        return self._stages(model, margins, train, counts)
 
 
-class CatBoostEstimatorsPath(CatBoostPath):
-    varies = ("n_estimators",)
+def _axis(library: str, parameter: str, axis: Axis) -> Axis:
+    """`axis`, under whichever spelling of `parameter` a model obeys."""
+
+    def name_in(model: Any) -> str:
+        return name_in_force(library, parameter, model.get_params())
+
+    return replace(axis, name_in=name_in)
 
 
-def _own(model: Any, param: str, default: Any) -> Any:
-    value = model.get_params().get(param)
-    return default if value is None else value
-
-
-def _rounds(param: str, default: int) -> Axis:
+def _rounds(library: str, default: int) -> Axis:
     def span(model: Any, rows: Rows) -> list[int]:
-        return rounds_around(_own(model, param, default))
+        params = model.get_params()
+        own = value_in_force(library, "rounds", params, default)
+        if value_in_force(library, "learning_rate", params) is None and library == "catboost":
+            return [max(own // 10, 1), max(own, 100)]  # each costs a fit, so there are few
+        return rounds_around(own)
 
-    return Axis(param, 1, span, "training", (1, 3000), default)
+    return _axis(library, "rounds", Axis("rounds", 1, span, "training", (1, 3000), default))
 
 
-def _rate(default: float) -> Axis:
+def _rate(library: str, default: float) -> Axis:
     def span(model: Any, rows: Rows) -> list[float]:
-        return rates_around(_own(model, "learning_rate", default))
+        own = value_in_force(library, "learning_rate", model.get_params(), default)
+        return [] if np.isnan(own) else rates_around(own)
 
-    return Axis("learning_rate", 1, span, "training", (0, 1), default)
-
-
-def _catboost_axis(axis: Axis, alias: str) -> tuple[Axis, Axis]:
-    """CatBoost refuses two names for one parameter, so only the one in use gets values."""
-
-    def under(name: str) -> Axis:
-        def span(model: Any, rows: Rows) -> Sequence[Any]:
-            in_use = alias if alias in model.get_params() else axis.param
-            return axis.span(model, rows) if name == in_use else []
-
-        return Axis(name, axis.flexible, span, axis.role, axis.limits, axis.default)
-
-    return under(axis.param), under(alias)
+    return _axis(library, "learning_rate", Axis("rate", 1, span, "training", (0, 1), default))
 
 
-def _catboost_rounds(model: Any, rows: Rows) -> list[int]:
-    """Without a set learning rate each value costs a fit, so there are few."""
-    own = _own(model, "iterations", _own(model, "n_estimators", 1000))
-    if _own(model, "learning_rate", None) is None:
-        return [max(own // 10, 1), max(own, 100)]
-    return rounds_around(own)
+def _depth(library: str, values: Sequence[int], most: int) -> Axis:
+    return _axis(library, "depth", Axis("depth", 1, lambda *_: values, limits=(1, most), default=6))
 
 
-def _catboost_rates(model: Any, rows: Rows) -> list[float]:
-    own = _own(model, "learning_rate", None)
-    return [] if own is None else rates_around(own)
-
-
+_lightgbm = partial(_axis, "lightgbm")
 FAMILIES = (
     Family(
         "boosting",
         LightGBMPath.types,
         axes=(
-            _rounds("n_estimators", 100),
-            Axis("num_leaves", 1, lambda *_: (3, 8, 31), limits=(2, 500)),
-            Axis("min_child_samples", -1, lambda _, rows: [5] if len(rows) < 150 else []),
-            _rate(0.1),
+            _rounds("lightgbm", 100),
+            _lightgbm("leaves", Axis("leaves", 1, lambda *_: (3, 8, 31), limits=(2, 500))),
+            _lightgbm("leaf_size", Axis("leaf_size", -1, lambda _, rows: [5] * (len(rows) < 150))),
+            _rate("lightgbm", 0.1),
         ),
         paths=(LightGBMPath,),
     ),
     Family(
         "boosting",
         XGBoostPath.types,
-        axes=(
-            _rounds("n_estimators", 100),
-            Axis("max_depth", 1, lambda *_: (1, 2, 3, 6), limits=(1, 12), default=6),
-            _rate(0.3),
-        ),
+        axes=(_rounds("xgboost", 100), _depth("xgboost", (1, 2, 3, 6), 12), _rate("xgboost", 0.3)),
         paths=(XGBoostPath,),
     ),
     Family(
         "boosting",
         CatBoostPath.types,
         axes=(
-            *_catboost_axis(
-                Axis("iterations", 1, _catboost_rounds, "training", (1, 3000), 1000), "n_estimators"
-            ),
-            *_catboost_axis(
-                Axis("depth", 1, lambda *_: (2, 4, 6), limits=(1, 8), default=6), "max_depth"
-            ),
-            Axis("learning_rate", 1, _catboost_rates, "training", (0, 1), np.nan),
+            _rounds("catboost", 1000),
+            _depth("catboost", (2, 4, 6), 8),
+            _rate("catboost", np.nan),
         ),
-        paths=(CatBoostPath, CatBoostEstimatorsPath),
+        paths=(CatBoostPath,),
     ),
 )

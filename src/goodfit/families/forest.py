@@ -31,6 +31,8 @@ class SizePath(Path):
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
+        if params["oob_score"] and not params["bootstrap"]:
+            return "the estimator refuses oob_score without bootstrap"
         return None if is_count(params["n_estimators"]) else "n_estimators is not a whole number"
 
     def fit(self, train: Rows) -> Predictor:

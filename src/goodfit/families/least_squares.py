@@ -13,7 +13,7 @@ from goodfit.core.data import Array, Rows
 from goodfit.core.settings import Setting
 from goodfit.families import ridge
 from goodfit.families.base import Axis, Cure, Family, is_count, is_positive
-from goodfit.families.linear import Linear
+from goodfit.families.linear import Linear, is_single_precision
 from goodfit.families.moments import Moments
 from goodfit.families.polynomials import products, terms_up_to
 from goodfit.families.triangles import Triangle, TrianglePath, condition
@@ -24,6 +24,7 @@ class LeastSquaresPath(TrianglePath):
 
     types: ClassVar[tuple[type, ...]] = (LinearRegression,)
     varies: ClassVar[tuple[str, ...]] = ()
+    trial: ClassVar[Setting] = {}
     include_bias = False
 
     @classmethod
@@ -64,7 +65,11 @@ class LeastSquaresPath(TrianglePath):
         if centred:
             solved[:, 0] = (factor[0, top:] - factor[0, 1:top] @ solved[:, 1:]) / factor[0, 0]
         solved[np.isnan(solved).any(axis=(1, 2))] = np.nan
-        return self.predictor(solved, scale=scale[1:top])
+        alphas = [each.get("alpha", 0) for each in self.settings]
+        hardest_first = np.lexsort((alphas, -self.degrees)).tolist()
+        return self.predictor(
+            solved, scale=scale[1:top], unconfirmed=hardest_first * is_single_precision(train)
+        )
 
     def scale(self, train: Rows, factor: Array) -> Array:
         """What a scaler inside the path divides each feature by."""
@@ -80,12 +85,13 @@ class LeastSquaresPath(TrianglePath):
         # The same cut-off as the estimator's, even where that drops real directions.
         found, _, rank, spectrum = np.linalg.lstsq(design, targets, self.model.tol)
         # Past this, the estimator's answer is its own rounding, which only a refit repeats.
-        noisy = self.exact and (not rank or spectrum[rank - 1] < 1e-7 * spectrum[0])
+        noisy = not rank or spectrum[rank - 1] < (1e-7 if self.exact else 1e-12) * spectrum[0]
         return found * np.nan if noisy else found
 
 
 class DegreePath(LeastSquaresPath):
     varies: ClassVar[tuple[str, ...]] = ("degree",)
+    trial: ClassVar[Setting] = {"degree": 1}
 
     @classmethod
     def covers(cls, steps: Sequence[Any]) -> int:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.preprocessing import StandardScaler
 
-from goodfit.core.data import Array, Data, Inputs, Rows, dense
+from goodfit.core.data import Array, Data, Inputs, Rows, dense, take
 from goodfit.core.predictions import Block, Margins
 from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Declined, Path, in_blocks
@@ -18,6 +18,9 @@ from goodfit.families.blocks import Summaries
 from goodfit.families.moments import Moments, moments_of
 
 WIDEST_GRAM = 3_000
+# How far a real fit's outputs may lie from a path's: shares of their spread, and of the residuals'.
+AGREEMENT = 0.003
+CLOSE_FIT_AGREEMENT = 0.05
 
 
 class Summary(Protocol):
@@ -36,6 +39,10 @@ class Linear:
     logistic: bool = False
     summary: Callable[[Rows], Summary | None] | None = None
     features: Callable[[Rows], Inputs] | None = None  # if not the rows' own inputs
+    # Settings at which the estimator's own solver may stop short of these weights, hardest first.
+    # The engine refits them in turn, until a real fit confirms one.
+    unconfirmed: Sequence[int] = ()
+    erratic: bool = False  # whether the solver only converges by luck, so that no fit confirms more
 
     def __call__(self, rows: Rows) -> Blocks:
         solved = np.flatnonzero(np.isfinite(self.intercept).all(axis=1))
@@ -46,6 +53,19 @@ class Linear:
                 margins = self.outputs(positions, rows)
                 margins = margins[..., 0] if margins.shape[2] == 1 else margins
                 yield positions, Margins(margins, self.seen, self.logistic)
+
+    def matches(self, position: int, real: Block, train: Rows, test: Rows) -> bool:
+        """Whether `real` says of the `test` rows what the weights at `position` do."""
+        found = self.outputs(np.array([position]), test)[0]
+        wanted = (real.predict() if self.seen is None else real.decision()).reshape(found.shape)
+        fitted = self.outputs(np.array([position]), train)[0]
+        tolerance = AGREEMENT * fitted.std(axis=0).mean() + 1e-9 * np.abs(fitted).mean()
+        if self.seen is None:
+            residual = fitted - train.target.reshape(fitted.shape)
+            tolerance = min(tolerance, CLOSE_FIT_AGREEMENT * np.sqrt(np.mean(residual**2)))
+        elif self.logistic and found.shape[1] > 1:  # a shift of all the classes changes nothing
+            found = found + (wanted - found).mean(axis=1, keepdims=True)
+        return bool(np.sqrt(np.mean((found - wanted) ** 2)) <= tolerance)
 
     def outputs(self, positions: Array, rows: Rows) -> Array:
         X = self.features(rows) if self.features else rows.matrix
@@ -92,6 +112,7 @@ class SquaredErrorPath(Path):
     """A path that solves from cross-products. A StandardScaler in front folds into them."""
 
     shares_rows = True
+    trial: ClassVar[Setting] = {}
 
     def __init__(self, steps: Sequence[Any], settings: Sequence[Setting], exact: bool) -> None:
         super().__init__(steps, settings, exact)
@@ -164,17 +185,28 @@ class SquaredErrorPath(Path):
         return signs[:, 1:] if signs.shape[1] == 2 else signs
 
     def predictor(self, solved: Array, frame: Frame, train: Rows) -> Linear:
+        inputs = train.data.X if train.transformed is None else train.transformed
+        # Ridge solves sparse problems by conjugate gradients, which may stop early too.
+        doubtful = self.iterative or sparse.issparse(inputs) or is_single_precision(train)
+        unconfirmed = np.argsort(self.values("alpha"), kind="stable").tolist() * doubtful
         if not is_classifier(self.model):
-            return frame.restore(solved, summary=self.products.shared)
+            return frame.restore(solved, summary=self.products.shared, unconfirmed=unconfirmed)
         if len(train.seen) < len(np.asarray(train.data.classes)):
             raise Declined("a class is missing from the training rows")
-        return frame.restore(solved, seen=train.seen)
+        return frame.restore(solved, seen=train.seen, unconfirmed=unconfirmed)
 
     def _products(self, rows: Rows) -> Moments:
         return moments_of(rows, self.targets(rows), rows.weights, diagonal=False)
 
     def _spreads(self, rows: Rows) -> Moments:
         return moments_of(rows, np.empty((len(rows), 0)), None, diagonal=True)
+
+
+def is_single_precision(rows: Rows) -> bool:
+    """Whether scikit-learn's linear models work in float32 on these rows, as no path does."""
+    inputs = rows.data.X if rows.transformed is None else rows.transformed
+    first = take(inputs, np.arange(1))
+    return bool((first if sparse.issparse(first) else np.asarray(first)).dtype == np.float32)
 
 
 def column_variances(rows: Rows) -> Array:

@@ -61,6 +61,25 @@ class LogLoss:
         points[stuck] = np.nan
         return points.reshape(len(penalties), len(self.truth), -1) @ self.axes.T
 
+    def conditioning(self, weights: Array, penalties: Array, means: Array) -> tuple[Array, Array]:
+        """How hard each problem is for a solver that works on the uncentred columns.
+
+        Returns about the Hessian's condition number, and how far from the optimum the margins may
+        be for each unit of gradient. `means` are what the columns were centred by.
+        """
+        sample = self.table[:: len(self.table) // 500 + 1]
+        proba = probabilities(np.nan_to_num(weights) @ sample.T)
+        curvature = (proba * (1 - proba)).mean(axis=(1, 2))[:, None] + 1e-12
+        spread, offsets = self.spread[:-1], (means @ self.axes[:-1, :-1]) ** 2
+        along_axes = curvature * spread + penalties[:, None]
+        # The intercept has no penalty, and columns far from zero nearly repeat it.
+        of_intercept = 1 / (1 / curvature[:, 0] + (offsets / along_axes).sum(axis=1))
+        steepest = along_axes.max(axis=1) + curvature[:, 0] * (1 + offsets.sum())
+        reach = np.maximum(
+            (spread / along_axes**2).max(axis=1), 1 / (curvature[:, 0] * of_intercept)
+        )
+        return steepest / np.minimum(along_axes.min(axis=1), of_intercept), np.sqrt(reach)
+
     def _slope(
         self, parts: list[Array], penalties: Array, points: Array, problems: Array
     ) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Logistic regression: every C at once for an L2 penalty, and warm starts for an L1 penalty."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg, sparse
@@ -11,17 +11,23 @@ from goodfit.core.data import Array, Rows, dense
 from goodfit.core.settings import Setting
 from goodfit.families import active_set
 from goodfit.families.base import Axis, Cure, Declined, Family, Path, Size, is_positive
-from goodfit.families.linear import WIDEST_GRAM, Linear, typical_variances
+from goodfit.families.linear import WIDEST_GRAM, Linear, is_single_precision, typical_variances
 from goodfit.families.log_loss import LogLoss, probabilities
 from goodfit.families.round_numbers import round_decades
 
 MANY_CLASSES = 10
+# Where a solver needs no real fit to confirm it. Set from simulated fits, with some room.
+HARDEST = {"lbfgs": 1e4, "newton-cg": 1e7, "newton-cholesky": 1e8}  # condition numbers
+LBFGS_STEPS = 5  # times the root of the condition number
+ERRATIC = 100  # times that condition number, past which lbfgs stops anywhere
+MOST_MARGIN_ERROR = 0.003  # in log-odds, when the gradient has fallen to `tol`
 
 
 class LogisticPath(Path):
     types = (LogisticRegression,)
     varies = ("C",)
     iterative = True
+    trial: ClassVar[Setting] = {}
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
@@ -60,13 +66,24 @@ class LogisticPath(Path):
         table = np.empty((rows, X.shape[1] + 1))  # the last column carries the intercept
         np.subtract(X, shift, out=table[:, :-1])
         table[:, -1] = free
-        solve = self._l1 if model.l1_ratio else self._l2
-        solved = solve(table, truth, share, penalties)
+        sure, erratic = np.zeros(len(penalties), bool), False
+        if model.l1_ratio:
+            solved = self._l1(table, truth, share, penalties)
+        else:
+            solved, condition, reach = self._l2(table, truth, share, penalties, shift)
+            sure = (condition <= self._hardest()) & (model.tol * reach <= MOST_MARGIN_ERROR)
+            erratic = model.solver == "lbfgs" and condition.max() > ERRATIC * self._hardest()
+        if model.solver == "saga":  # with no weights left, it stops before it finds the intercept
+            solved[~solved[..., :-1].any(axis=(1, 2))] = np.nan
+        sure &= not is_single_precision(train)
+        unconfirmed = [at for at in np.argsort(penalties, kind="stable").tolist() if not sure[at]]
         coef, intercept = solved[..., :-1].transpose(0, 2, 1), solved[..., -1].copy()
         intercept -= shift @ coef
         if as_column:
             coef, intercept = coef[:, :-1], coef[:, -1] * model.intercept_scaling
-        return Linear(coef, intercept, seen=seen, logistic=True)
+        return Linear(
+            coef, intercept, seen=seen, logistic=True, unconfirmed=unconfirmed, erratic=erratic
+        )
 
     def _weights(self, train: Rows) -> Array:
         weights = train.masses
@@ -78,14 +95,25 @@ class LogisticPath(Path):
         )
         return weights * by_class[np.searchsorted(train.seen, train.target)]
 
-    def _l2(self, table: Array, truth: Array, share: Array, penalties: Array) -> Array:
-        """(penalties, outputs, columns) weights, NaN where they were not found."""
+    def _hardest(self) -> float:
+        """The condition number up to which the estimator's own solver surely converges."""
+        model = self.model
+        in_time = (model.max_iter / LBFGS_STEPS) ** 2 if model.solver == "lbfgs" else np.inf
+        return min(HARDEST.get(model.solver, 0), in_time)
+
+    def _l2(
+        self, table: Array, truth: Array, share: Array, penalties: Array, means: Array
+    ) -> tuple[Array, Array, Array]:
+        """(penalties, outputs, columns) weights, NaN where not found, and their conditioning."""
         if table.shape[1] > len(table) + 1:  # the weights lie in the span of the rows
             span, factor = linalg.qr(table[:, :-1].T, mode="economic", check_finite=False)
-            solved = self._l2(np.column_stack([factor.T, table[:, -1]]), truth, share, penalties)
-            return np.concatenate([solved[..., :-1] @ span.T, solved[..., -1:]], axis=2)
+            narrow = np.column_stack([factor.T, table[:, -1]])
+            solved, condition, reach = self._l2(narrow, truth, share, penalties, means @ span)
+            solved = np.concatenate([solved[..., :-1] @ span.T, solved[..., -1:]], axis=2)
+            return solved, condition * (1 + means @ means / len(means)), reach
         loss = LogLoss(table, truth, share)
-        return loss.solve(penalties, *((1e-14, 1000) if self.exact else (1e-7, 200)))
+        solved = loss.solve(penalties, *((1e-14, 1000) if self.exact else (1e-7, 200)))
+        return solved, *loss.conditioning(solved, penalties, means)
 
     def _l1(self, table: Array, truth: Array, share: Array, penalties: Array) -> Array:
         """Newton steps, each a weighted lasso, one class at a time and one C after another."""
@@ -151,18 +179,22 @@ def strengths(model: Any, rows: Rows) -> list[float]:
 
 
 def cures(model: Any, rows: Rows) -> list[Cure]:
-    if len(rows.seen) > MANY_CLASSES and not model.l1_ratio:
-        return []  # an L1 penalty is solved class by class, which would outweigh all else
     shared = {"class_weight": model.class_weight, "fit_intercept": model.fit_intercept}
     if model.l1_ratio or getattr(model, "penalty", "deprecated") not in ("deprecated", "l2"):
-        return [
-            Cure("an L2 penalty", True, replacement=LogisticRegression(max_iter=2000, **shared))
-        ]
-    return [Cure("an L1 penalty", True, replacement=sparse_logistic().set_params(**shared))]
+        return [Cure("an L2 penalty", True, replacement=l2_logistic().set_params(**shared))]
+    if len(rows.seen) > 2:
+        return []  # only saga has an L1 penalty for more classes, and it seldom converges
+    return [Cure("an L1 penalty", True, replacement=l1_logistic().set_params(**shared))]
 
 
-def sparse_logistic() -> LogisticRegression:
-    return LogisticRegression(l1_ratio=1, solver="saga", max_iter=2000, random_state=0)
+def l2_logistic() -> LogisticRegression:
+    """With a solver that converges on nearly collinear features, so that the path serves it."""
+    return LogisticRegression(solver="newton-cg", tol=1e-6)
+
+
+def l1_logistic() -> LogisticRegression:
+    """For two classes. The scaling leaves the intercept almost without a penalty."""
+    return LogisticRegression(l1_ratio=1, solver="liblinear", intercept_scaling=10, random_state=0)
 
 
 def size(model: Any, rows: Rows) -> Size:

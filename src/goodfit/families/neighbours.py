@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +34,7 @@ class NeighboursPath(Path):
     types = (KNeighborsRegressor, KNeighborsClassifier)
     varies = ("n_neighbors",)
     shares_rows = True
+    trial: ClassVar[Setting] = {"n_neighbors": 1}
     whole: Found | None = None  # every row's neighbours in the whole table
 
     @classmethod
@@ -74,7 +75,7 @@ class NeighboursPath(Path):
 
         def predict(rows: Rows) -> Blocks:
             distances, nearest = self._neighbours(train, rows, reach)
-            unclear = self._unclear(distances, nearest, train) if self.exact else np.empty(0, bool)
+            unclear = self._unclear(distances, nearest, train)
             originals = _first_copies(rows.matrix) if unclear.any() else None
             votes = _Votes(train, distances, nearest, self.model.weights == "distance")
             order = possible[np.argsort(ks[possible], kind="stable")]

@@ -1,6 +1,7 @@
 """Which family a model belongs to, and the axes of a whole pipeline."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,11 @@ def all_paths() -> list[type[Path]]:
 def own_axes(step: Any) -> list[Axis]:
     family, params = family_of(step), step.get_params(deep=False)
     known = family.types and isinstance(family.types[0], str)  # these may hide defaults
-    return [axis for axis in family.axes if known or axis.param in params]
+    return [
+        replace(axis, param=axis.name_in(step)) if axis.name_in else axis
+        for axis in family.axes
+        if known or axis.param in params
+    ]
 
 
 def axes_of(model: Any) -> dict[str, Axis]:

@@ -16,14 +16,15 @@ from goodfit.families.linear import Frame, Linear, SquaredErrorPath, typical_var
 from goodfit.families.round_numbers import round_decades
 
 WELL_CONDITIONED = 1e6
+ROUNDING = {True: 1e-9, False: 1e-3}  # the relative error allowed in predictions, by `exact`
 
 
-def solve_shifted(matrix: Array, right: Array, alphas: Array, exact: bool = False) -> Array:
+def solve_shifted(matrix: Array, right: Array, alphas: Array, exact: bool) -> Array:
     """Solve (matrix + alpha I) x = right for each alpha; NaN where that is singular.
 
     One reduction to tridiagonal form makes each alpha nearly free. Like an eigendecomposition, it
     loses digits when columns differ much in scale, so those cases get a Cholesky factor each.
-    With `exact`, NaN also marks a solution that rounding decides, which only a refit repeats.
+    NaN also marks a solution that rounding decides, which only a refit repeats.
     """
     size = len(matrix)
     solved = np.full((len(alphas), *right.shape), np.nan)
@@ -53,16 +54,18 @@ def solve_shifted(matrix: Array, right: Array, alphas: Array, exact: bool = Fals
         shifted.flat[:: size + 1] += alphas[position]
         factor, solution, failed = lapack.dposv(shifted, right, lower=1, overwrite_a=True)
         norms = np.sqrt(np.abs(matrix.diagonal()) + alphas[position])[:, None]
-        if not (failed or (exact and _rounding_shows(factor, norms, solution, right))):
+        if not (failed or _rounding_shows(factor, norms, solution, right, exact)):
             solved[position] = solution
     return solved
 
 
-def _rounding_shows(factor: Array, norms: Array, solution: Array, right: Array) -> bool:
-    """Whether rounding the cross-products moves the fitted values by more than about 1e-9."""
+def _rounding_shows(
+    factor: Array, norms: Array, solution: Array, right: Array, exact: bool
+) -> bool:
+    """Whether rounding the cross-products moves the fitted values by more than is allowed."""
     least = lapack.dpocon(factor / norms, 1.0, uplo="L")[0]  # about the least eigenvalue
     moved = np.finfo(float).eps ** 2 * ((norms * solution) ** 2).sum(axis=0)
-    return bool((moved > 1e-18 * least * (solution * right).sum(axis=0)).any())
+    return bool((moved > ROUNDING[exact] ** 2 * least * (solution * right).sum(axis=0)).any())
 
 
 class RidgePath(SquaredErrorPath):
@@ -124,10 +127,10 @@ class RidgePath(SquaredErrorPath):
             # small alphas well conditioned.
             root = np.sqrt(train.masses)
             kernel += np.outer(root, root * kernel.diagonal().mean() / (root @ root))
-        dual = solve_shifted(kernel, targets, self.values("alpha"))
-        if self.exact:  # where the kernel's rounding shows in the predictions, a refit repeats it
-            moved = np.finfo(float).eps * kernel.diagonal().mean() * np.linalg.norm(dual, axis=1)
-            dual[(moved > 1e-9 * np.linalg.norm(targets, axis=0)).any(axis=1)] = np.nan
+        dual = solve_shifted(kernel, targets, self.values("alpha"), exact=False)
+        # Where the kernel's rounding shows in the predictions, only a refit repeats it.
+        moved = np.finfo(float).eps * kernel.diagonal().mean() * np.linalg.norm(dual, axis=1)
+        dual[(moved > ROUNDING[self.exact] * np.linalg.norm(targets, axis=0)).any(axis=1)] = np.nan
         return dual
 
     def _kernel(self, X: Any) -> Array:

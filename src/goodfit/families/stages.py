@@ -30,21 +30,26 @@ class StagesPath(Path):
     regimes: ClassVar[tuple[int, ...]] = ()  # counts at which a library changes other defaults
 
     @classmethod
+    def count_in(cls, params: Setting) -> Any:
+        """`varies` lists the spellings of the parameter, and the first that is set holds."""
+        counts = (params.get(name) for name in cls.varies)
+        return next((count for count in counts if count is not None), cls.default)
+
+    @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
-        count = params[cls.varies[0]]
-        if is_count(cls.default if count is None else count):
-            return None
-        return f"{cls.varies[0]} is not a whole number from 1"
+        return None if is_count(cls.count_in(params)) else "the count is not a whole number from 1"
 
     @abstractmethod
     def stages(self, train: Rows, counts: list[int]) -> Stages:
         """Fit for these counts, which are distinct and rising."""
 
-    def fitted(self, train: Rows, count: int, **changes: Any) -> Any:
-        return fit_fresh(self.model, train, {self.varies[0]: count, **changes})
+    def fitted(self, train: Rows, count: int, **arguments: Any) -> Any:
+        params = self.model.get_params(deep=False)
+        name = next((each for each in self.varies if params.get(each) is not None), self.varies[0])
+        return fit_fresh(self.model, train, {name: count}, **arguments)
 
     def fit(self, train: Rows) -> Predictor:
-        counts = np.array([each[self.varies[0]] or self.default for each in self.settings])
+        counts = np.array([self.count_in(each) for each in self.settings])
         order = np.argsort(counts, kind="stable")
         groups = np.split(order, counts[order].searchsorted(self.regimes))
         fits = [(g, self.stages(train, np.unique(counts[g]).tolist())) for g in groups if len(g)]

@@ -49,9 +49,21 @@ class _Writer:
                 return name
             return self.set_params(f"{self._imported('sklearn.base', 'clone')}({name})", setting)
         if _is_made_pipeline(model):
-            steps = [self.value(step, within(f"{name}__", setting)) for name, step in model.steps]
+            steps = [
+                self.value(setting.get(name, step), within(f"{name}__", setting))
+                for name, step in model.steps
+            ]
             return _call(self._imported("sklearn.pipeline", "make_pipeline"), steps)
-        return self.instance(type(model), model.get_params(deep=False), setting)
+        params = model.get_params(deep=False)
+        # Boosters take more parameters than they list.
+        params |= {name: None for name in setting if "__" not in name and name not in params}
+        for name, _ in params.get("steps") or params.get("estimators") or ():
+            params.pop(name, None)
+        code = self.instance(type(model), params, setting)
+        # scikit-learn has no public way to read back what `set_output` was given.
+        if output := getattr(model, "_sklearn_output_config", {}).get("transform"):
+            code += f".set_output(transform={output!r})"
+        return code
 
     def instance(self, kind: type, params: Mapping[str, Any], setting: Setting) -> str:
         defaults = inspect.signature(kind).parameters
@@ -60,22 +72,19 @@ class _Writer:
             value = setting.get(name, own)
             if name in ("estimators", "steps") and isinstance(value, list):
                 pairs = [
-                    (self.value(key), self.value(each, within(f"{key}__", setting)))
+                    (
+                        self.value(key),
+                        self.value(setting.get(key, each), within(f"{key}__", setting)),
+                    )
                     for key, each in value
                 ]
                 arguments.append(_call(f"{name}=", [_call("", pair) for pair in pairs], "[]"))
-            elif name not in defaults or repr(value) != repr(defaults[name].default):
-                inner = within(f"{name}__", setting)
-                arguments.append(f"{name}={self.value(value, inner)}")
+            elif repr(value) != repr(defaults[name].default if name in defaults else None):
+                arguments.append(_argument(name, self.value(value, within(f"{name}__", setting))))
         return _call(self._named(kind), arguments)
 
     def set_params(self, name: str, setting: Setting) -> str:
-        arguments = [
-            f"{key}={self.value(value)}"
-            if key.isidentifier() and not keyword.iskeyword(key)
-            else f"**{{{key!r}: {self.value(value)}}}"
-            for key, value in setting.items()
-        ]
+        arguments = [_argument(key, self.value(value)) for key, value in setting.items()]
         return _call(f"{name}.set_params", arguments)
 
     def value(self, value: Any, setting: Setting | None = None) -> str:
@@ -129,6 +138,11 @@ def _kept_arguments(value: Any) -> dict[str, Any]:
     if not all(hasattr(value, name) for name in names):
         return {}
     return {name: getattr(value, name) for name in names}
+
+
+def _argument(name: str, code: str) -> str:
+    plain = name.isidentifier() and not keyword.iskeyword(name)
+    return f"{name}={code}" if plain else f"**{{{name!r}: {code}}}"
 
 
 def _call(name: str, arguments: Sequence[str], brackets: str = "()") -> str:

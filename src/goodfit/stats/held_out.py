@@ -14,6 +14,7 @@ from goodfit.core.estimate import Estimate
 # Rows that are held out in one split train in the others, so their losses are not independent.
 SHARED_TRAINING = 1.3
 CHOSEN = 1.12  # a winner's losses also vary less than they will on new rows
+CONTENDER = 2.0  # times the lowest mean loss, up to which a candidate may lead by luck
 
 
 class Ratio(NamedTuple):
@@ -124,7 +125,10 @@ class HeldOut:
         Each draw chooses on a resample of the units and is scored on the units that it left out
         (Tsamardinos and others, 2018).
         """
-        sums = self.sums[np.isfinite(self.means)]
+        # A candidate that one wild row ruins would win the draws that miss the row. Seeing all
+        # the rows, the real choice was never at risk of it.
+        limit = CONTENDER * np.nanmin(self.means) + 3 * self.scale.one_miss + self.scale.negligible
+        sums = self.sums[self.means <= limit]
         units = len(self.mass)
         counts = rng.multinomial(units, np.full(units, 1 / units), size=draws).astype(float)
         chosen = (counts @ sums.T).argmin(axis=1)

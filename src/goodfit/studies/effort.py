@@ -11,7 +11,7 @@ from goodfit.core.errors import InputError
 from goodfit.core.pipelines import final_step
 from goodfit.core.splits import Split, Splits
 from goodfit.engine.lab import Lab
-from goodfit.engine.ranges import Range, inputs_by_step, ranges_on, sample_of
+from goodfit.engine.ranges import Range, ranges_on, sample_of
 from goodfit.engine.rivals import rivals
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Sweep
@@ -92,7 +92,7 @@ def floor_loss(lab: Lab, model: Any, splits: Sequence[Split], floor: float | Non
     """The error `floor` as a mean loss. Without one, the rivals are measured for it."""
     if floor is not None:
         return float(floor ** (1 / lab.loss.power))
-    grids = list(rivals(model, inputs_by_step(model, sample_of(lab.data))).values())
+    grids = list(rivals(model, sample_of(lab.data)).values())
     return lowest_loss(lab, grids, splits) if grids else np.inf
 
 

@@ -5,7 +5,7 @@ Whatever is unusual or invalid goes to scikit-learn, whose results and errors ar
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from inspect import signature
 from numbers import Real
 from typing import Any
@@ -19,7 +19,8 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.validation import has_fit_parameter
 
 from goodfit.core.data import Data
-from goodfit.core.pipelines import configured, fit_fresh, steps_of
+from goodfit.core.early_stopping import stops_early
+from goodfit.core.pipelines import fit_fresh, steps_of
 from goodfit.core.predictions import Live
 from goodfit.core.settings import Setting
 from goodfit.core.splits import AllButOne, Split
@@ -108,11 +109,11 @@ class Request:
         shared = any(job.path for job in jobs) or len(set(firsts)) < len(firsts)
         if not (shared or isinstance(self.splits, AllButOne)):
             return None
-        invalid = frozenset().union(*(job.positions for job in jobs if _is_invalid(job)))
-        if invalid:
-            rules = replace(rules, refit=invalid)
-            jobs = plan(self.estimator, settings, rules)
-        finals = [job.late[-1].template for job in jobs]
+        for step in {step.key: step for job in jobs for step in job.early + job.late[:-1]}.values():
+            step.to_read()  # an unknown parameter raises, so that scikit-learn reports it
+        finals = [job.late[-1].to_read() for job in jobs]
+        if any(map(stops_early, finals)):
+            return None  # without rows to stop on, the fit must fail as scikit-learn's does
         if self.params and not all(has_fit_parameter(each, "sample_weight") for each in finals):
             return None
         return jobs, rules
@@ -163,24 +164,6 @@ class Request:
             )
             for score in doubtful
         )
-
-
-def _is_invalid(job: Job) -> bool:
-    """Whether scikit-learn rejects a parameter that a path, which may never call `fit`, ignores.
-
-    An unknown parameter raises here, as it does in scikit-learn.
-    """
-    steps = [configured(step.template, step.changes) for step in job.early + job.late]
-    for step in steps[len(job.early) :] if job.path else ():
-        if type(step).__module__.startswith("sklearn."):
-            own = step.get_params(deep=False)
-            step.set_params(**{name: v for name, v in job.settings[0].items() if name in own})
-            try:
-                step.fit(None, None)
-            except Exception as error:  # parameters are checked before the data
-                if isinstance(error, TypeError) and isinstance(error, ValueError):
-                    return True
-    return False
 
 
 def _scores_as_usual(job: Job) -> bool:

@@ -4,6 +4,7 @@ import ast
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +16,6 @@ from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.pipelines import steps_of
 from goodfit.diagnosis.sizing import MOST_ROWS
-from goodfit.families.logistic import sparse_logistic
 
 
 def _net(name: str) -> Callable[[], Any]:
@@ -31,7 +31,16 @@ class _Recipe:
 
 RECIPES = {
     "ridge": _Recipe(linear_model.Ridge, linear_model.RidgeClassifier),
-    "lasso": _Recipe(linear_model.Lasso, sparse_logistic),
+    "lasso": _Recipe(
+        linear_model.Lasso,
+        partial(
+            linear_model.LogisticRegression,
+            l1_ratio=1,
+            solver="saga",
+            max_iter=2000,
+            random_state=0,
+        ),
+    ),
     "logistic": _Recipe(None, linear_model.LogisticRegression),
     "polynomial": _Recipe(
         linear_model.LinearRegression,

@@ -4,6 +4,7 @@ None of them runs code of the file's choosing. To add a type, make sure of the s
 """
 
 _MEMBERS = {
+    "goodfit.core.clip": "Clip",
     "goodfit.core.encoding": "TableEncoder TextCode",
     "goodfit.core.splines": "Splines",
     "goodfit.families.polynomial_regression": "PolynomialRegression",

@@ -74,7 +74,7 @@ def bias_variance(
         raise InputError("noise and at belong to a simulation. Pass the true function as y.")
     data, kept = study_data(model, X, y, groups, time, sample_weight)
     cv = for_rows_kept(cv, len(y), kept)
-    with Lab(model, data, scoring, n_jobs, random_state) as lab:
+    with Lab(model, data.copy(), scoring, n_jobs, random_state) as lab:
         return bias_variance_in(lab, model, None, cv, grid, draws)
 
 

@@ -45,7 +45,7 @@ def forecast(
     """
     data, kept = study_data(model, X, y, groups, time, sample_weight)
     cv = for_rows_kept(cv, len(y), kept)
-    with Lab(model, data, scoring, n_jobs, random_state) as lab:
+    with Lab(model, data.copy(), scoring, n_jobs, random_state) as lab:
         return forecast_in(lab, model, STEP * len(data) if rows is None else rows, cv)
 
 

@@ -53,7 +53,7 @@ def sweep(
     {'max_depth': 2}
     """
     data, kept = study_data(model, X, y, groups, time, sample_weight)
-    with Lab(model, data, scoring, n_jobs, random_state) as lab:
+    with Lab(model, data.copy(), scoring, n_jobs, random_state) as lab:
         splits = lab.splits(for_rows_kept(cv, len(y), kept))
         if grid is None:
             return _along_main_axis(lab, model, splits)
