@@ -6,7 +6,9 @@ import typer
 
 
 def _reading(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading the table")
+    return typer.Option(
+        *names, metavar=metavar, help=help, show_default=False, rich_help_panel="Reading the table"
+    )
 
 
 DecimalOption = Annotated[str | None, _reading(".|,", "The decimal mark, if 1.234 is ambiguous.")]
