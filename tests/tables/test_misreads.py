@@ -2,6 +2,7 @@
 
 import gc
 import warnings
+import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -98,6 +99,19 @@ def test_stored_numbers_beside_text(workbook, write):
     np.testing.assert_array_equal(found[["v", "w"]], [[4.321, 4.321], [0.5, nan], [2, 1]])
     assert found.c.tolist() == ["1.5", "a", "b"]
     assert read_table(write('{"v": 4.321}\n{"v": "0,5"}\n')).v.tolist() == [4.321, 0.5]
+
+
+def test_opendocument_has_no_merged_ranges_to_read(tmp_path):
+    cells = [
+        '<table:table-cell office:value-type="string"><text:p>v</text:p></table:table-cell>',
+        '<table:table-cell office:value-type="float" office:value="1.5"/>',
+    ]
+    rows = "".join(f"<table:table-row>{cell}</table:table-row>" for cell in cells)
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
+    assert read_table(tmp_path / "book.ods").to_dict("list") == {"v": [1.5]}
 
 
 def test_merged_cells_repeat_their_value(workbook):

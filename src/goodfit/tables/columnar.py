@@ -66,7 +66,8 @@ def open_stata(file: IO[bytes]) -> Source:
         ) from None
     # Where only some values have labels, numbers and text are mixed.
     labelled = dict.fromkeys(frame.select_dtypes("category"), "str")
-    table = pa.Table.from_pandas(frame.astype(labelled), preserve_index=False)
+    frame = frame.astype(labelled).astype(dict.fromkeys(labelled, "category"))
+    table = pa.Table.from_pandas(frame, preserve_index=False)
     return _source(table.schema, lambda _: table.to_batches())
 
 

@@ -6,6 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 from python_calamine import (
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     MergedCellsNotSupported,
@@ -29,7 +30,7 @@ def open_workbook(file: IO[bytes], name: str | None, has_header: bool) -> Source
     file.seek(0)
     with CalamineWorkbook.from_filelike(file) as book:
         names = find_names([name], book.sheet_names, "sheet") if name else _visible(book)
-        sheets = (book.get_sheet_by_name(name) for name in names)
+        sheets = (_sheet(book, name) for name in names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     if sheet is None or sheet.end is None:
         raise InputError("It is empty. Export the table again.")
@@ -46,6 +47,13 @@ def open_workbook(file: IO[bytes], name: str | None, has_header: bool) -> Source
     columns = [column_of(values) for values in zip(*rows[above:], strict=True)]
     block = block_of(columns, np.arange(above, len(rows)) + 1)
     return Source(header, data_rows([block], notes), notes)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _fill_merged(rows: list[list[Any]], above: int, ranges: list[Any]) -> None:
