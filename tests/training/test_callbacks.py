@@ -180,3 +180,49 @@ def test_lightgbm(rounds, capsys, read):
     printed = read(capsys.readouterr().out)
     assert model.num_trees() == callback.report.best_step == printed.best_step
     assert printed.points == callback.report.points
+
+
+# On half of the rows, no split reaches this gain in many rounds.
+SKIPS_ROUNDS = {
+    "bagging_fraction": 0.5,
+    "bagging_freq": 1,
+    "min_gain_to_split": 6,
+    "min_data_in_leaf": 2,
+    "learning_rate": 0.3,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_lightgbm_rounds_that_add_no_tree(seed):
+    callback = callback_for("lightgbm")
+    import lightgbm
+
+    settings, train = SKIPS_ROUNDS | {"seed": seed}, lightgbm.Dataset(X, Y)
+    valid = [lightgbm.Dataset(X_VAL, Y_VAL)]
+    model = lightgbm.train(settings, train, MANY, valid, callbacks=[callback])
+    refit = lightgbm.train(settings, train, model.best_iteration)
+    assert refit.num_trees() < model.best_iteration == callback.report.best_step
+    assert squared_error(model.predict(X_VAL)) == pytest.approx(callback.report.best_value)
+    assert np.array_equal(model.predict(X_VAL), refit.predict(X_VAL))
+
+
+def test_lightgbm_folds_that_skip_different_rounds():
+    callback = callback_for("lightgbm")
+    import lightgbm
+
+    rows = np.r_[X, X_VAL], np.r_[Y, Y_VAL]
+    halves = np.arange(96).reshape(2, -1)
+    result = lightgbm.cv(
+        SKIPS_ROUNDS,
+        lightgbm.Dataset(*rows),
+        MANY,
+        folds=[halves, halves[::-1]],
+        callbacks=[callback],
+        return_cvbooster=True,
+    )
+    first, second = result["cvbooster"].predict(rows[0])
+    errors = np.r_[second[:48], first[48:]] - rows[1]
+    assert np.mean(errors**2) == pytest.approx(callback.report.best_value)
+    assert result["valid l2-mean"][-1] == callback.report.best_value

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lightgbm import EarlyStopException
+from lightgbm import CVBooster, EarlyStopException
 
 from goodfit.core.errors import InputError
 from goodfit.training.callbacks.base import Stopper, last_held_out
@@ -33,11 +33,17 @@ class StopAtBest(Stopper):
             default = next(f"{part}-{name}" for part, name, *_ in results if part == watched)
             self._directions = {f"{r[0]}-{r[1]}": "max" if r[3] else "min" for r in results}
             stop = self._observe(metrics, env.iteration + 1, "iteration", default)
-        if self._improved:
-            self._best = env.iteration, results
+        boosters = env.model.boosters if isinstance(env.model, CVBooster) else [env.model]
+        if self._improved or self._watch is None or self._watch.best_step is None:
+            self._best = env.iteration, results, [each.current_iteration() for each in boosters]
         if stop or env.iteration + 1 == env.end_iteration:
             self._finish()
-            raise EarlyStopException(*(self._best or (env.iteration, results)))
+            iteration, results, sizes = self._best
+            # A round without a split adds no tree, so cutting at `best_iteration` keeps too many.
+            for booster, size in zip(boosters, sizes, strict=True):
+                for _ in range(booster.current_iteration() - size):
+                    booster.rollback_one_iter()
+            raise EarlyStopException(iteration, results)
 
     def _mode_of(self, name: str) -> Any:
         return self.mode or self._directions[name]
