@@ -104,6 +104,6 @@ def test_a_folder_without_logs_or_with_too_many_files(tmp_path, monkeypatch):
         write(tmp_path / f"{name}.txt", ["nothing"])
     with pytest.raises(InputError, match="No training log"):
         diagnose_log(tmp_path)
-    monkeypatch.setattr(folders, "MOST_ENTRIES", 2)
+    monkeypatch.setattr(folders, "MAX_ENTRIES", 2)
     with pytest.raises(InputError, match="More than 2 files"):
         diagnose_log(tmp_path)

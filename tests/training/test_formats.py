@@ -308,7 +308,7 @@ def test_a_damaged_line_is_reported(run, read):
 
 
 def test_the_size_limit_applies_after_unpacking(read, monkeypatch):
-    monkeypatch.setattr(text, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(text, "MAX_BYTES", 2**20)
     for content in (b"0" * 2**21, gzip.compress(b"0" * 2**21)):
         with pytest.raises(InputError, match="more than 1 MB"):
             read(content)

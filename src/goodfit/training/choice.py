@@ -10,16 +10,16 @@ from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
 from goodfit.training.history import LARGEST, History
-from goodfit.training.names import Metric, clock, metric
+from goodfit.training.names import MetricName, clock, metric
 from goodfit.training.trend import median, noise
 
 Mode = Literal["min", "max"]
-MOST_OTHERS = 24
+MAX_OTHERS = 24
 
 
 @dataclass(frozen=True)
-class Choice:
-    lead: str  # the monitor, or the training column if there is none
+class ColumnChoice:
+    primary: str  # the monitor, or the training column if there is none
     monitor: str | None
     train: str | None  # the same quantity as the monitor, if the log has it
     loss: str | None  # the training loss
@@ -33,7 +33,9 @@ def check_mode(mode: str | None) -> None:
         raise InputError(f"mode must be 'min' or 'max', not {mode!r}.")
 
 
-def choose(history: History, monitor: str | None, train: str | None, mode: Mode | None) -> Choice:
+def choose_columns(
+    history: History, monitor: str | None, train: str | None, mode: Mode | None
+) -> ColumnChoice:
     monitor, train = _find(history, monitor), _find(history, train)
     ranked = sorted(
         (m for m in map(metric, history.columns) if m.kind != "bookkeeping"),
@@ -52,26 +54,26 @@ def choose(history: History, monitor: str | None, train: str | None, mode: Mode 
         held_out += [m for m in training if m.kind == "score" and not m.split]
 
     if monitor is None and held_out:
-        monitor = _still_moving(held_out, history).name
+        monitor = _first_usable(held_out, history).name
     if train is None and training:
-        twins = [m for m in training if monitor and _measure(m) == _measure(metric(monitor))]
-        train = next((m for m in twins if len(history.columns[m.name].rows) > 1), training[0]).name
-    if (lead := monitor or train) is None:
+        alike = [m for m in training if monitor and _stems(m) == _stems(metric(monitor))]
+        train = next((m for m in alike if len(history.columns[m.name].rows) > 1), training[0]).name
+    if (primary := monitor or train) is None:
         raise _no_metrics(history)
     loss = next((m.name for m in training if m.kind == "loss"), train)
-    others = tuple(m.name for m in held_out if m.name not in (monitor, train))[:MOST_OTHERS]
+    others = tuple(m.name for m in held_out if m.name not in (monitor, train))[:MAX_OTHERS]
 
     # The training curve of the same quantity shows the direction best: it is being optimised.
-    twin = train if train and same_quantity(lead, train) else lead
-    rises, inferred = (mode == "max", False) if mode else _direction(lead, history, twin)
+    counterpart = train if train and same_quantity(primary, train) else primary
+    rises, inferred = (mode == "max", False) if mode else _direction(primary, history, counterpart)
     if inferred:
-        notes.append(_inference(lead, rises))
+        notes.append(_direction_finding(primary, rises))
     higher = {name: _direction(name, history, name)[0] for name in (train, loss, *others) if name}
-    higher |= {lead: rises, twin: rises}
-    return Choice(lead, monitor, train, loss, others, higher, tuple(notes))
+    higher |= {primary: rises, counterpart: rises}
+    return ColumnChoice(primary, monitor, train, loss, others, higher, tuple(notes))
 
 
-def preference(m: Metric) -> tuple[bool, ...]:
+def preference(m: MetricName) -> tuple[bool, ...]:
     """Sorts validation before test, and the whole loss before its parts, errors and scores."""
     return (
         m.split == "test",
@@ -85,13 +87,13 @@ def preference(m: Metric) -> tuple[bool, ...]:
 def same_quantity(first: str, second: str) -> bool:
     """Whether two columns measure the same thing, perhaps on different sets."""
     a, b = metric(first), metric(second)
-    return a.kind == b.kind and (_measure(a) <= _measure(b) or _measure(b) <= _measure(a))
+    return a.kind == b.kind and (_stems(a) <= _stems(b) or _stems(b) <= _stems(a))
 
 
-def _direction(name: str, history: History, witness: str) -> tuple[bool, bool]:
+def _direction(name: str, history: History, evidence_from: str) -> tuple[bool, bool]:
     """Whether higher is better, and whether that had to be inferred from how the run began."""
-    evidence = history.columns[witness].values
-    values = evidence[np.abs(evidence) < LARGEST]
+    values = history.columns[evidence_from].values
+    values = values[np.abs(values) < LARGEST]
     climb = median(values[1 : len(values) // 3 + 2]) - values[0] if len(values) > 1 else 0.0
     named = metric(name).higher_is_better
     if named is None:
@@ -101,7 +103,7 @@ def _direction(name: str, history: History, witness: str) -> tuple[bool, bool]:
     return named, False
 
 
-def _inference(name: str, rises: bool) -> Finding:
+def _direction_finding(name: str, rises: bool) -> Finding:
     return Finding(
         "inferred_direction",
         f"{'Higher' if rises else 'Lower'} {name} is taken as better, from how the run began.",
@@ -119,25 +121,25 @@ def _find(history: History, name: str | None) -> str | None:
     return alike[0]
 
 
-def _rank(m: Metric, history: History) -> tuple[object, ...]:
+def _rank(m: MetricName, history: History) -> tuple[object, ...]:
     """Columns that hold a curve come first."""
     values = history.columns[m.name].values
     return m.held_out and not np.isfinite(values).any(), -min(len(values), 3), preference(m)
 
 
-def _numbered_sets(held_out: Sequence[Metric], history: History) -> list[Metric]:
+def _numbered_sets(held_out: Sequence[MetricName], history: History) -> list[MetricName]:
     """Boosters call their sets validation_0, validation_1, ...: the one that ends best first."""
     numbered = [m for m in held_out if len(m.quantity) > 1 and m.quantity[0].isdecimal()]
-    twins = [m for m in numbered if m.quantity[1:] == numbered[0].quantity[1:]]
-    if len(twins) < 2:
+    counterparts = [m for m in numbered if m.quantity[1:] == numbered[0].quantity[1:]]
+    if len(counterparts) < 2:
         return []
-    sign = -1 if _direction(twins[0].name, history, twins[0].name)[0] else 1
-    fitted = min(twins, key=lambda m: sign * history.columns[m.name].values[-1])
-    return [fitted, *(m for m in twins if m != fitted)]
+    sign = -1 if _direction(counterparts[0].name, history, counterparts[0].name)[0] else 1
+    fitted = min(counterparts, key=lambda m: sign * history.columns[m.name].values[-1])
+    return [fitted, *(m for m in counterparts if m != fitted)]
 
 
-def _still_moving(held_out: Sequence[Metric], history: History) -> Metric:
-    """The first choice, unless it broke down while another metric shows a model still learning."""
+def _first_usable(held_out: Sequence[MetricName], history: History) -> MetricName:
+    """The first choice, unless it became NaN while another metric went on changing."""
     first = history.columns[held_out[0].name]
     finite = first.rows[np.isfinite(first.values)]
     broken = first.rows[first.rows > finite.max(initial=-1)]
@@ -149,7 +151,7 @@ def _still_moving(held_out: Sequence[Metric], history: History) -> Metric:
     return held_out[0]
 
 
-def _measure(m: Metric) -> set[str]:
+def _stems(m: MetricName) -> set[str]:
     numbered = len(m.quantity) > 1 and m.quantity[0].isdecimal()
     return {word[:3] for word in m.quantity[numbered:]}  # "acc" is "accuracy"
 

@@ -10,20 +10,53 @@ from typing import Any
 
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
-from goodfit.show.page import Chart, Marker, Page, Role, Section, Text
+from goodfit.show.page import Chart, Marker, Page, Section, Text
 from goodfit.show.result import Result
 from goodfit.show.words import TONES, listing, notice
+from goodfit.training.curve import AS_GOOD
 from goodfit.training.names import metric
-from goodfit.training.report import LogReport, curves_chart, readings_table
-from goodfit.training.track import AS_GOOD, Track
+from goodfit.training.report import LabelledCurve, LogReport, curves_chart, readings_table
 from goodfit.training.wording import CAVEAT, figure, place
 
-MOST_CURVES = 5
+MAX_CURVES = 5
 
 
 @dataclass(frozen=True)
 class Comparison(Result):
-    """`ranked` runs share a metric and come best first. The `unranked` ones lack that metric."""
+    """Several training runs, ranked by the best value of the metric that most of them share.
+
+    The ranking holds only if the runs were validated on the same rows.
+
+    Parameters
+    ----------
+    ranked : tuple of LogReport
+        The runs that share the metric, best first.
+    unranked : tuple of LogReport
+        The other runs.
+    findings : tuple of Finding
+        The files that could not be read.
+
+    Attributes
+    ----------
+    runs : tuple of LogReport
+        The ranked runs, then the others.
+    best : LogReport
+        The first run.
+    verdict : Verdict
+        The verdict on the best run.
+
+    See Also
+    --------
+    diagnose_log : Make a comparison from several logs.
+    LogReport : The report on one run.
+
+    Examples
+    --------
+    >>> from goodfit import diagnose_log
+    >>> comparison = diagnose_log("lightning_logs")  # doctest: +SKIP
+    >>> comparison.best.source  # doctest: +SKIP
+    'lightning_logs/version_3/metrics.csv'
+    """
 
     ranked: tuple[LogReport, ...]
     unranked: tuple[LogReport, ...]
@@ -31,10 +64,10 @@ class Comparison(Result):
 
     @classmethod
     def of(cls, reports: Sequence[LogReport], findings: tuple[Finding, ...]) -> "Comparison":
-        measures = Counter(filter(None, map(_measure, reports)))
-        common = max(measures, key=measures.__getitem__, default=())
-        ranked = sorted((each for each in reports if _measure(each) == common), key=_best_loss)
-        return cls(tuple(ranked), tuple(r for r in reports if _measure(r) != common), findings)
+        counts = Counter(filter(None, map(_metric_key, reports)))
+        common = max(counts, key=counts.__getitem__, default=())
+        ranked = sorted((each for each in reports if _metric_key(each) == common), key=_best_loss)
+        return cls(tuple(ranked), tuple(r for r in reports if _metric_key(r) != common), findings)
 
     @property
     def runs(self) -> tuple[LogReport, ...]:
@@ -46,7 +79,6 @@ class Comparison(Result):
 
     @property
     def verdict(self) -> Verdict:
-        """The verdict on the best run."""
         return self.best.verdict
 
     def _fields(self) -> Mapping[str, Any]:
@@ -62,7 +94,7 @@ class Comparison(Result):
 
     def chart(self) -> Chart:
         best = self.best
-        curves: list[tuple[Track, str, Role]] = [
+        curves: list[LabelledCurve] = [
             (run.held_out, self._label(run), "series")
             for run in self.ranked
             if run.held_out and run.unit == best.unit
@@ -71,7 +103,7 @@ class Comparison(Result):
             return best.chart()
         marker = Marker(best.best_step, f"best: {place(best.unit, best.best_step)}", "best")
         title = f"{self._label(best)} reaches the best {best.monitor}"
-        return curves_chart(title, best.unit, curves[:MOST_CURVES], [marker])
+        return curves_chart(title, best.unit, curves[:MAX_CURVES], [marker])
 
     def page(self, pictures: bool = True) -> Page:
         best = self.best
@@ -98,7 +130,7 @@ class Comparison(Result):
         if not self.ranked or not best.held_out:
             return "No run has a held-out value to rank by."
         reached = f"{best.monitor} {figure(best.best_value)} at {place(best.unit, best.best_step)}"
-        slack = max(AS_GOOD * best.held_out.scale, 2 * best.held_out.shape.noise)
+        slack = max(AS_GOOD * best.held_out.scale, 2 * best.held_out.trend.noise)
         close = [
             self._label(r) for r in self.ranked[1:] if _best_loss(r) - _best_loss(best) <= slack
         ]
@@ -115,7 +147,7 @@ class Comparison(Result):
         return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
 
 
-def _measure(report: LogReport) -> tuple[object, ...] | None:
+def _metric_key(report: LogReport) -> tuple[object, ...] | None:
     if report.monitor is None or report.best_value is None:
         return None
     return metric(report.monitor).quantity, report.higher_is_better

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
+from goodfit.training.curve import MetricCurve
 from goodfit.training.names import clock, metric
 from goodfit.training.trend import Floats
 
 Ints = NDArray[np.int64]
 
 INDEX = "index"  # the unit of a log that numbers nothing: 0 for the first value, and so on
-MOST_RESTARTS = 1000
+MAX_RESTARTS = 1000
 LARGEST = 1e100  # beyond this, a value counts as infinite, which keeps its square finite
 
 
@@ -28,11 +29,12 @@ class Event(Enum):
     CUT_OFF = auto()  # the log ends in the middle of a record
 
 
+Segment = tuple[Ints, tuple[float, ...]]  # the members of a run, and where it was resumed
 Rows = Iterable[Mapping[str, float] | Event]
 
 
 @dataclass(frozen=True)
-class Column:
+class LogColumn:
     """The values logged under one name, and the rows of the log that hold them."""
 
     rows: Ints
@@ -40,27 +42,14 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Curve:
-    """One metric over one run, with one value per step."""
-
-    name: str
-    steps: Floats
-    values: Floats
-    rows: tuple[int, int]  # its first and last row in the log
-    resumed_at: tuple[float, ...] = ()
-
-
-@dataclass(frozen=True)
 class History:
     name: str
-    columns: Mapping[str, Column]
+    columns: Mapping[str, LogColumn]
     events: Mapping[Event, list[int]] = field(default_factory=dict)  # the rows where each occurred
 
     @classmethod
     def from_rows(cls, name: str, rows: Rows) -> "History":
-        cells: dict[str, tuple[array[int], array[float]]] = defaultdict(
-            lambda: (array("q"), array("d"))
-        )
+        cells: dict[str, tuple[array, array]] = defaultdict(lambda: (array("q"), array("d")))
         events = defaultdict(list)
         for position, row in enumerate(rows):
             if isinstance(row, Event):
@@ -70,8 +59,8 @@ class History:
                 positions, values = cells[key]
                 positions.append(position)
                 values.append(value)
-        columns = {key: Column(np.asarray(a), np.asarray(b)) for key, (a, b) in cells.items()}
-        return cls(name, with_lost_losses(columns), dict(events))
+        columns = {key: LogColumn(np.asarray(a), np.asarray(b)) for key, (a, b) in cells.items()}
+        return cls(name, restore_nan_losses(columns), dict(events))
 
     def unit_for(self, name: str) -> str:
         """The coarsest counter that tells the values of a column apart."""
@@ -79,35 +68,34 @@ class History:
         epochs = self._steps(column, "epoch")
         for unit in ("epoch", "step", "iteration"):
             steps = self._steps(column, unit)
-            ticks = _ticks(steps)
-            if ticks < min(2, len(column.values)) or _crowded(steps, column.values):
+            ticks = _count_distinct(steps)
+            if ticks < min(2, len(column.values)) or _has_batch_values(steps, column.values):
                 continue
-            # A step count that starts again in every epoch is no clock.
+            # A step count that starts again in every epoch cannot order the values.
             if not np.any((np.diff(steps) < 0) & (np.diff(epochs) > 0)):
                 return unit
-        return "epoch" if _ticks(epochs) > 2 and not metric(name).held_out else INDEX
+        return "epoch" if _count_distinct(epochs) > 2 and not metric(name).held_out else INDEX
 
-    def runs(self, name: str, unit: str, lead: str) -> list[Curve]:
-        """A column's curve in each run. Without a counter, the column `lead` sets the pace."""
+    def curves(self, name: str, unit: str, primary: str, higher: bool) -> list[MetricCurve]:
+        """A column's curve in each run. Without a counter, steps count the rows of `primary`."""
         column = self.columns[name]
         if unit == INDEX:
-            pace = self.columns[lead].rows
-            steps = np.interp(column.rows, pace, np.arange(len(pace)))
+            counted_rows = self.columns[primary].rows
+            steps = np.interp(column.rows, counted_rows, np.arange(len(counted_rows)))
         else:
             steps = self._steps(column, unit)
         timed = np.flatnonzero(np.isfinite(steps))
         tables = np.searchsorted(self.events.get(Event.HEADER, []), column.rows[timed])
         values = np.where(np.abs(column.values) < LARGEST, column.values, np.nan)
         curves = []
-        for members, resumed_at in _separate(steps[timed], tables, counted=unit != INDEX):
+        for members, resumed_at in _split_at_restarts(steps[timed], tables, counted=unit != INDEX):
             chosen = timed[members]
             span = int(column.rows[chosen].min()), int(column.rows[chosen].max())
-            curves.append(
-                Curve(name, *_one_per_step(steps[chosen], values[chosen]), span, resumed_at)
-            )
+            points = _one_per_step(steps[chosen], values[chosen])
+            curves.append(MetricCurve(name, *points, higher, span, resumed_at))
         return curves
 
-    def _steps(self, column: Column, unit: str) -> Floats:
+    def _steps(self, column: LogColumn, unit: str) -> Floats:
         """The latest count at each row of `column`; NaN before the first."""
         counter = next((each for key, each in self.columns.items() if clock(key) == unit), None)
         if counter is None:
@@ -117,7 +105,7 @@ class History:
         return np.concatenate([[np.nan], counter.values[known]])[latest]
 
 
-def with_lost_losses(columns: dict[str, Column]) -> dict[str, Column]:
+def restore_nan_losses(columns: dict[str, LogColumn]) -> dict[str, LogColumn]:
     """Restore the NaNs of a diverged run, which pandas and JSON writers save as empty cells."""
     losses = [key for key in columns if metric(key).kind == "loss"]
     counter = next((column for key, column in columns.items() if clock(key)), None)
@@ -131,25 +119,25 @@ def with_lost_losses(columns: dict[str, Column]) -> dict[str, Column]:
         return columns
     gap = np.full(len(lost), np.nan)
     return columns | {
-        key: Column(np.append(columns[key].rows, lost), np.append(columns[key].values, gap))
+        key: LogColumn(np.append(columns[key].rows, lost), np.append(columns[key].values, gap))
         for key in losses
         if len(columns[key].rows) == len(blank) - len(lost)
     }
 
 
-def _ticks(steps: Floats) -> int:
+def _count_distinct(steps: Floats) -> int:
     """How many times a counter takes a new value."""
     known = steps[np.isfinite(steps)]
     return int(np.count_nonzero(np.diff(known))) + bool(len(known))
 
 
-def _crowded(steps: Floats, values: Floats) -> bool:
-    """Whether steps often hold several different values, and not just an occasional echo."""
+def _has_batch_values(steps: Floats, values: Floats) -> bool:
+    """Whether steps often hold several different values, rather than a rare repeat."""
     again = (np.diff(steps) == 0) & (values[1:] != values[:-1]) & np.isfinite(values[:-1])
-    return int(np.count_nonzero(again)) > max(_ticks(steps) / 2, 2)
+    return int(np.count_nonzero(again)) > max(_count_distinct(steps) / 2, 2)
 
 
-def _separate(steps: Floats, tables: Ints, counted: bool) -> list[tuple[Ints, tuple[float, ...]]]:
+def _split_at_restarts(steps: Floats, tables: Ints, counted: bool) -> list[Segment]:
     """The members of each run, and the steps at which it was resumed.
 
     A counter that returns to its start begins a new run. One that goes back part of the way
@@ -162,12 +150,12 @@ def _separate(steps: Floats, tables: Ints, counted: bool) -> list[tuple[Ints, tu
         return [(order, ())]
     moves, new_table = np.diff(steps), np.diff(tables) > 0
     cuts = np.flatnonzero((moves < 0) | (new_table & (moves == 0)) if counted else new_table) + 1
-    if len(cuts) > MOST_RESTARTS:
+    if len(cuts) > MAX_RESTARTS:
         raise InputError(
-            f"The log starts again {len(cuts):,} times, and the limit is {MOST_RESTARTS:,}. "
+            f"The log starts again {len(cuts):,} times, and the limit is {MAX_RESTARTS:,}. "
             "Give each run its own file, with its rows in order."
         )
-    runs: list[tuple[Ints, tuple[float, ...]]] = []
+    runs: list[Segment] = []
     for part in np.split(np.arange(len(steps)), cuts):
         start = float(steps[part[0]])
         if not runs or not counted or start <= steps[runs[-1][0][0]]:
@@ -181,7 +169,7 @@ def _separate(steps: Floats, tables: Ints, counted: bool) -> list[tuple[Ints, tu
 def _one_per_step(steps: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Batch values are averaged. Otherwise the first counts, since a later one is a final test."""
     starts = np.flatnonzero(np.diff(steps, prepend=-np.inf))
-    if not _crowded(steps, values):
+    if not _has_batch_values(steps, values):
         return steps[starts], values[starts]
     finite = np.isfinite(values)
     sums = np.add.reduceat(np.where(finite, values, 0), starts)

@@ -7,13 +7,13 @@ import numpy as np
 
 from goodfit.core.errors import InputError
 from goodfit.training.choice import Mode, check_mode
+from goodfit.training.curve import MARGIN
 from goodfit.training.diagnose import diagnose_history
 from goodfit.training.history import History
 from goodfit.training.names import metric
 from goodfit.training.readers.cells import to_number
 from goodfit.training.report import LogReport
-from goodfit.training.track import MARGIN
-from goodfit.training.trend import median, noise, yardstick
+from goodfit.training.trend import change_scale, median, noise
 
 Unit = Literal["step", "epoch", "iteration"]
 
@@ -22,9 +22,9 @@ WINDOW = 16  # over which progress is measured; noise doubles it at most
 AFTER_RISE = 12  # since the best, when the curve has clearly turned
 PLATEAU = 70  # before giving up on a run that has learnt little
 LONG_RUN = 300  # beyond this, progress is judged against the length of the run
-BROKEN = 3  # values in a row that are not finite
-# Shares of the yardstick.
-SLOWEST = 3e-4  # the least progress per result that is worth waiting for
+MAX_NOT_FINITE = 3  # values in a row that are not finite
+# Shares of the curve's scale.
+MIN_PROGRESS = 3e-4  # the least progress per result that is worth waiting for
 LEARNT = 0.1  # the progress that ends a plateau
 
 
@@ -35,10 +35,35 @@ class Monitor:
     has slowed so much that going on is not worth the time. It waits longer on a noisy curve, in a
     long run, and on a plateau before learning has begun.
 
-    `name` tells which way is better; for a name that does not, pass `mode`, "min" or "max".
-    An `effort` of 2 makes every wait twice as long, and 0.5 half as long.
-    `unit` is what the report calls a step.
+    Parameters
+    ----------
+    name : str, default="val_loss"
+        The metric. Its name tells whether lower or higher is better.
+    mode : {"min", "max"}, optional
+        Where the metric is best. Required if its name does not tell.
+    effort : float, default=1.0
+        Multiplies every wait: 2 waits twice as long, and 0.5 half as long.
+    unit : {"step", "epoch", "iteration"}, default="step"
+        What the report calls a step.
 
+    Attributes
+    ----------
+    best_step : float or None
+        The step of the best result so far.
+    best_value : float or None
+        The best result so far.
+    improved : bool
+        Whether the latest result is the best. If so, save the weights now.
+    should_stop : bool
+        What `update` last returned.
+
+    See Also
+    --------
+    diagnose_log : Diagnose a run from its log.
+
+    Examples
+    --------
+    >>> from goodfit import Monitor
     >>> monitor = Monitor()
     >>> for epoch in range(100):
     ...     if monitor.update(1 + (epoch - 10) ** 2 / 100):
@@ -66,19 +91,42 @@ class Monitor:
         self.unit = unit
         self.best_step: float | None = None
         self.best_value: float | None = None
-        self.improved = False  # whether the latest result is the best: save the weights now
+        self.improved = False
         self.should_stop = False
         self._rows: list[dict[str, float]] = []
         self._losses: list[float] = []  # the finite results, lower being better
         self._bests: list[float] = []  # the lowest of them so far, at each
         self._worst = -math.inf
-        self._since_best = self._broken = 0
+        self._since_best = self._not_finite = 0
 
     def update(self, value: Any, *, step: float | None = None, train: Any = None) -> bool:
         """Record one validation result, and tell whether to stop.
 
-        `step` defaults to a count from 0. `train` is the same metric on the training rows, which
-        only serves the report.
+        Call it once after each validation.
+
+        Parameters
+        ----------
+        value : float
+            The metric on the validation rows. A tensor of one element will do.
+        step : float, optional
+            The epoch or step of this result. By default results are counted from 0.
+        train : float, optional
+            The same metric on the training rows. Only the report uses it.
+
+        Returns
+        -------
+        bool
+            Whether to stop training.
+
+        See Also
+        --------
+        Monitor.report : Diagnose the results so far.
+
+        Examples
+        --------
+        >>> from goodfit import Monitor
+        >>> Monitor().update(0.52, step=1, train=0.41)
+        False
         """
         result = to_number(value)
         if result is None:
@@ -90,14 +138,14 @@ class Monitor:
 
         self.improved = False
         if not math.isfinite(result):
-            self._broken += 1
-            self.should_stop = self._broken >= (BROKEN if self._losses else WINDOW)
+            self._not_finite += 1
+            self.should_stop = self._not_finite >= (MAX_NOT_FINITE if self._losses else WINDOW)
             return self.should_stop
         loss = -result if self.mode == "max" else result
         self.improved = not self._bests or loss < self._bests[-1]
         if self.improved:
             self.best_step, self.best_value = step, result
-        self._broken, self._since_best = 0, 0 if self.improved else self._since_best + 1
+        self._not_finite, self._since_best = 0, 0 if self.improved else self._since_best + 1
         self._losses.append(loss)
         self._bests.append(loss if self.improved else self._bests[-1])
         self._worst = max(self._worst, loss)
@@ -105,38 +153,56 @@ class Monitor:
         return self.should_stop
 
     def report(self) -> LogReport:
-        """The diagnosis of the run so far."""
+        """Diagnose the run so far.
+
+        Training can go on afterwards.
+
+        Returns
+        -------
+        LogReport
+            The verdict on the results that `update` was given.
+
+        See Also
+        --------
+        diagnose_log : The same diagnosis, from a log.
+
+        Examples
+        --------
+        >>> from goodfit import Monitor
+        >>> monitor = Monitor()
+        >>> stops = [monitor.update(loss) for loss in (0.5, 0.4, 0.42, 0.48, 0.55)]
+        >>> str(monitor.report().verdict)
+        'overfit'
+        """
         if not self._rows:
             raise InputError("There is nothing to report yet. Call update() after each validation.")
         train = self._train_name if any(self._train_name in row for row in self._rows) else None
-        return diagnose_history(
-            History.from_rows("the run", self._rows), self.name, train, self.mode
-        )
+        history = History.from_rows("the run", self._rows)
+        return diagnose_history(history, self.name, train, self.mode)
 
     @property
     def _train_name(self) -> str:
-        return "_".join(
-            ["train", *(word for word in metric(self.name).quantity if not word.isdecimal())]
-        )
+        words = (word for word in metric(self.name).quantity if not word.isdecimal())
+        return "_".join(["train", *words])
 
     def _is_done(self) -> bool:
         seen, first, best = len(self._losses), self._losses[0], self._bests[-1]
-        scale = yardstick(np.array([first, self._worst, best]), best, self.mode == "max")
-        scatter = noise(np.array(self._losses[-22:]))
+        scale = change_scale(np.array([first, self._worst, best]), best, self.mode == "max")
+        noise_level = noise(np.array(self._losses[-22:]))
 
         latest = min(self._losses[-3:])
-        turned = latest - best > max(MARGIN * scale, 6 * scatter)
+        turned = latest - best > max(MARGIN * scale, 6 * noise_level)
         if turned and self._since_best >= self.effort * max(AFTER_RISE, seen / 10):
             return latest >= min(self._losses[-6:-3], default=latest)  # unless it is coming back
-        learnt = first - self._level(0) > max(LEARNT * scale, 5 * scatter)
+        learnt = first - self._level(0) > max(LEARNT * scale, 5 * noise_level)
         if not learnt and seen <= self.effort * PLATEAU:
             return False
 
-        noisiness = min(scatter / (0.01 * scale), 1)
+        noisiness = min(noise_level / (0.01 * scale), 1)
         window = max(int(self.effort * max(WINDOW, seen / 10) * (1 + noisiness)), 2)
         if seen <= window:
             return False
-        worthwhile = SLOWEST * scale * min(1, LONG_RUN / seen)
+        worthwhile = MIN_PROGRESS * scale * min(1, LONG_RUN / seen)
         half = max(window // 2, 3)
         recovering = (self._level(half) - self._level(0)) / half > worthwhile
         pace = (self._bests[-1 - window] - best) / window

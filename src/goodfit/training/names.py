@@ -47,7 +47,7 @@ _WORD = re.compile(r"\b(?:f1|l1|l2|r2)\b|[^\W\d_]+|\d+")
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricName:
     """`quantity` is the name without its split, so a training and a validation curve share it."""
 
     name: str
@@ -82,7 +82,7 @@ def clock(name: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def metric(name: str) -> Metric:
+def metric(name: str) -> MetricName:
     parts = words(name)
     splits = [SPLITS[word] for word in parts if word in SPLITS]
     # The last word decides: "cv_agg's train auc" is measured on training rows.
@@ -92,7 +92,7 @@ def metric(name: str) -> Metric:
     rest = [word for word in parts if word not in SPLITS]
     quantity = tuple(dict.fromkeys(word for word in rest if word not in FILLER))
     counts = not parts or rest == ["total"] or "_".join(rest) in CLOCKS
-    return Metric(name, split, quantity, "bookkeeping" if counts else _kind(set(quantity)))
+    return MetricName(name, split, quantity, "bookkeeping" if counts else _kind(set(quantity)))
 
 
 def _kind(present: set[str]) -> Kind:

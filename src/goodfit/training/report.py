@@ -24,29 +24,76 @@ from goodfit.show.page import (
 from goodfit.show.result import Result
 from goodfit.show.words import TONES, count, notice
 from goodfit.training.choice import same_quantity
+from goodfit.training.curve import MetricCurve
 from goodfit.training.history import INDEX
-from goodfit.training.judge import Reading, Reason
-from goodfit.training.track import Track
-from goodfit.training.trend import thin
+from goodfit.training.trend import downsample
+from goodfit.training.verdict import CurveVerdict, Reason
 from goodfit.training.wording import CAVEAT, advice, figure, headline, place
+
+LabelledCurve = tuple[MetricCurve, str, Role]
 
 
 @dataclass(frozen=True)
 class LogReport(Result):
-    """What a log says about its run.
+    """The diagnosis of one training run, as `diagnose_log` returns it.
 
-    Steps are in the log's own numbering, in `unit`s. `runs` has one reading for each restart,
-    and `others` one for each further held-out column.
+    It prints, plots and saves like any result. Steps are in the log's own numbering.
+
+    Parameters
+    ----------
+    source : str
+        The path of the log.
+    unit : {"epoch", "step", "iteration", "index"}
+        What a step is. A log without a counter is indexed from 0.
+    reading : CurveVerdict
+        The verdict on the monitor, with its figures.
+    runs : tuple of CurveVerdict
+        The verdict on each restart in the log.
+    others : tuple of CurveVerdict
+        The verdict on each other held-out column.
+    findings : tuple of Finding
+        What else the log shows.
+    held_out, training : MetricCurve or None
+        The curves that were judged.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        Overfit, underfit, good, diverged or inconclusive.
+    headline : str
+        The verdict in words.
+    advice : list of str
+        What to try next. None of it was tried.
+    monitor, train : str or None
+        The names of the held-out and the training column.
+    higher_is_better : bool or None
+        The monitor's direction.
+    best_step, best_value : float or None
+        Where the monitor is best, and its value there.
+    points : int
+        How many values of the monitor the judged run has.
+
+    See Also
+    --------
+    diagnose_log : Make this report from a log.
+    Comparison : The report on several runs.
+
+    Examples
+    --------
+    >>> from goodfit import diagnose_log
+    >>> report = diagnose_log({"val_loss": [0.5, 0.4, 0.42, 0.48, 0.55]})
+    >>> report.monitor, report.best_step, report.best_value
+    ('val_loss', 1, 0.4)
     """
 
     source: str
     unit: str
-    reading: Reading
-    runs: tuple[Reading, ...] = field(repr=False)
-    others: tuple[Reading, ...] = field(repr=False)
+    reading: CurveVerdict
+    runs: tuple[CurveVerdict, ...] = field(repr=False)
+    others: tuple[CurveVerdict, ...] = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
-    held_out: Track | None = field(repr=False)
-    training: Track | None = field(repr=False)
+    held_out: MetricCurve | None = field(repr=False)
+    training: MetricCurve | None = field(repr=False)
 
     @property
     def verdict(self) -> Verdict:
@@ -58,7 +105,7 @@ class LogReport(Result):
 
     @property
     def train(self) -> str | None:
-        return self.training.curve.name if self.training else None
+        return self.training.name if self.training else None
 
     @property
     def higher_is_better(self) -> bool | None:
@@ -74,7 +121,6 @@ class LogReport(Result):
 
     @property
     def points(self) -> int:
-        """How many values of the monitor the judged run has."""
         return self.reading.points
 
     @property
@@ -92,27 +138,23 @@ class LogReport(Result):
         return reading | {name: getattr(self, name) for name in names.split()}
 
     def chart(self) -> Chart:
-        lead = self.held_out or self.training
-        assert lead is not None
-        tracks: list[tuple[Track, Role]] = [(lead, "held_out" if self.held_out else "train")]
-        if self.held_out and self.training and not self._needs_second_chart:
-            tracks.insert(0, (self.training, "train"))
+        train = None if self._needs_second_chart else self.training
+        roles: dict[Role, MetricCurve | None] = {"train": train, "held_out": self.held_out}
+        curves = [(curve, curve.name, role) for role, curve in roles.items() if curve]
         marks: list[Mark] = []
         if self.best_step is not None and self.reading.reason != Reason.NEVER_LEARNT:
             if (good := self.reading.good_steps) and good[0] < good[1]:
                 marks.append(Region(*good, "as good", "good"))
-            marks.append(
-                Marker(self.best_step, f"best: {place(self.unit, self.best_step)}", "best")
-            )
-        return curves_chart(
-            self._title, self.unit, [(t, t.curve.name, r) for t, r in tracks], marks
-        )
+            label = f"best: {place(self.unit, self.best_step)}"
+            marks.append(Marker(self.best_step, label, "best"))
+        return curves_chart(self._title, self.unit, curves, marks)
 
     def page(self, pictures: bool = True) -> Page:
         summary: list[Block] = [*self._figures(), self.chart()]
         if pictures and self.training and self._needs_second_chart:
-            curves: list[tuple[Track, str, Role]] = [(self.training, str(self.train), "train")]
-            summary.append(curves_chart(f"{self.train} over the same run", self.unit, curves))
+            title = f"{self.train} over the same run"
+            chart = curves_chart(title, self.unit, [(self.training, str(self.train), "train")])
+            summary.append(chart)
         sections = [Section("What to try", [*map(Text, self.advice), Text(CAVEAT, muted=True)])]
         if self.findings:
             sections.append(Section("Also noticed", [notice(each) for each in self.findings]))
@@ -120,18 +162,10 @@ class LogReport(Result):
             labels = [f"run {number}" for number in range(1, len(self.runs) + 1)]
             sections.append(Section("Runs in this log", [readings_table(labels, self.runs)]))
         if self.others:
-            labels = [str(reading.name) for reading in self.others]
-            sections.append(
-                Section("Other held-out metrics", [readings_table(labels, self.others)])
-            )
-        return Page(
-            self.verdict,
-            self.headline,
-            TONES[self.verdict],
-            summary,
-            sections,
-            preface=self._preface,
-        )
+            table = readings_table([str(each.name) for each in self.others], self.others)
+            sections.append(Section("Other held-out metrics", [table]))
+        tone = TONES[self.verdict]
+        return Page(self.verdict, self.headline, tone, summary, sections, preface=self._preface)
 
     @property
     def _needs_second_chart(self) -> bool:
@@ -139,12 +173,13 @@ class LogReport(Result):
 
     @property
     def _preface(self) -> str:
-        held = "none"
+        held_out = "none"
         if self.monitor:
             better = "higher" if self.higher_is_better else "lower"
-            held = f"{self.monitor} ({count(self.points, 'value')}, {better} is better)"
+            held_out = f"{self.monitor} ({count(self.points, 'value')}, {better} is better)"
         counted = " The index counts its values from 0." if self.unit == INDEX else ""
-        return f"Read {self.source}. Held out: {held}. Training: {self.train or 'none'}.{counted}"
+        columns = f"Held out: {held_out}. Training: {self.train or 'none'}."
+        return f"Read {self.source}. {columns}{counted}"
 
     @property
     def _title(self) -> str:
@@ -159,7 +194,7 @@ class LogReport(Result):
         if not self.held_out or not reading.good_steps:
             return []
         first, last = reading.good_steps
-        end = f"{self.held_out.curve.steps[-1]:.10g}"
+        end = f"{self.held_out.logged_steps[-1]:.10g}"
         rows = [
             ["best", str(reading.best_step), figure(reading.best_value)],
             *([["as good", f"{first} to {last}", ""]] if first < last else []),
@@ -168,28 +203,22 @@ class LogReport(Result):
         return [Table(["", self.unit, str(self.monitor)], rows)]
 
 
-def readings_table(labels: Sequence[str], readings: Iterable[Reading]) -> Table:
-    rows = [
-        [
-            label,
-            r.verdict,
-            "n/a" if r.best_step is None else str(r.best_step),
-            figure(r.best_value),
-            figure(r.last_value),
-        ]
-        for label, r in zip(labels, readings, strict=True)
-    ]
+def readings_table(labels: Sequence[str], readings: Iterable[CurveVerdict]) -> Table:
+    rows = []
+    for label, each in zip(labels, readings, strict=True):
+        step = "n/a" if each.best_step is None else str(each.best_step)
+        rows.append([label, each.verdict, step, figure(each.best_value), figure(each.last_value)])
     return Table(["", "verdict", "best at", "best", "last"], rows)
 
 
 def curves_chart(
-    title: str, unit: str, curves: Sequence[tuple[Track, str, Role]], marks: Sequence[Mark] = ()
+    title: str, unit: str, curves: Sequence[LabelledCurve], marks: Sequence[Mark] = ()
 ) -> Chart:
-    lines = [Line(*thin(track.steps, track.values), label, role) for track, label, role in curves]
+    lines = [Line(*downsample(c.steps, c.values), label, role) for c, label, role in curves]
     values = np.concatenate([np.asarray(line.y) for line in lines])
-    held = np.asarray(lines[-1].y)
+    held_out = np.asarray(lines[-1].y)
     # A steep start or a blow-up would flatten the part that matters.
-    steep = len(held) > 0 and values.min() > 0 and values.max() > 20 * held.min()
+    steep = len(held_out) > 0 and values.min() > 0 and values.max() > 20 * held_out.min()
     steep &= not curves[-1][0].higher_is_better
-    name = curves[-1][0].curve.name
+    name = curves[-1][0].name
     return Chart(title, unit, name, [*lines, *marks], log_y=bool(steep), in_terminal=True)

@@ -2,54 +2,49 @@
 
 from dataclasses import dataclass, replace
 
-from goodfit.training.choice import Choice
-from goodfit.training.history import Curve, History
-from goodfit.training.judge import FEWEST_POINTS
-from goodfit.training.track import Track
+from goodfit.training.choice import ColumnChoice
+from goodfit.training.curve import MetricCurve
+from goodfit.training.history import History
 
 
 @dataclass(frozen=True)
-class Run:
-    held: Track | None
-    train: Track | None
-    loss: Track | None
-    others: tuple[Track, ...]
-    is_long_enough: bool
+class RunCurves:
+    primary: MetricCurve  # the held-out curve, or the training curve if there is none
+    held_out: MetricCurve | None
+    train: MetricCurve | None
+    loss: MetricCurve | None
+    others: tuple[MetricCurve, ...]
 
 
-def split_runs(history: History, choice: Choice, unit: str) -> list[Run]:
-    """The restarts are those of the lead column."""
-    curves = {name: history.runs(name, unit, choice.lead) for name in choice.higher}
-    paces = curves[choice.lead]
-    runs = []
-    for number, pace in enumerate(paces):
-        tracks: dict[str | None, Track] = {}
-        for name, parts in curves.items():
+def split_runs(history: History, choice: ColumnChoice, unit: str) -> list[RunCurves]:
+    """One run for each restart of the primary column."""
+    columns = {
+        name: history.curves(name, unit, choice.primary, higher)
+        for name, higher in choice.higher.items()
+    }
+    primaries, runs = columns[choice.primary], []
+    for number, primary in enumerate(primaries):
+        curves: dict[str | None, MetricCurve] = {}
+        for name, parts in columns.items():
             if parts:
-                part = parts[number] if len(parts) == len(paces) else _nearest(parts, pace)
-                tracks[name] = Track(_in_step(part, pace), choice.higher[name])
-        others = (tracks[name] for name in choice.others if name in tracks)
-        runs.append(
-            Run(
-                held=tracks.get(choice.monitor),
-                train=tracks.get(choice.train),
-                loss=tracks.get(choice.loss),
-                others=tuple(others),
-                is_long_enough=len(pace.steps) >= FEWEST_POINTS,
-            )
-        )
+                part = parts[number] if len(parts) == len(primaries) else _nearest(parts, primary)
+                curves[name] = _rescale_steps(part, primary)
+        others = tuple(curves[name] for name in choice.others if name in curves)
+        held_out, train, loss = map(curves.get, (choice.monitor, choice.train, choice.loss))
+        runs.append(RunCurves(primary, held_out, train, loss, others))
     return runs
 
 
-def _nearest(parts: list[Curve], pace: Curve) -> Curve:
-    """The part that shares most rows of the log with `pace`."""
-    first, last = pace.rows
+def _nearest(parts: list[MetricCurve], primary: MetricCurve) -> MetricCurve:
+    """The part that shares most rows of the log with `primary`."""
+    first, last = primary.rows
     return max(parts, key=lambda part: min(part.rows[1], last) - max(part.rows[0], first))
 
 
-def _in_step(curve: Curve, pace: Curve) -> Curve:
-    """Fit a curve that counts batches to one that counts epochs under the same name."""
-    by_ones = len(pace.steps) > 2 and pace.steps[-1] - pace.steps[0] == len(pace.steps) - 1
-    if by_ones and pace.steps[-1] > 0 and curve.steps[-1] > 3 * pace.steps[-1]:
-        return replace(curve, steps=curve.steps * (pace.steps[-1] / curve.steps[-1]))
+def _rescale_steps(curve: MetricCurve, primary: MetricCurve) -> MetricCurve:
+    """Convert batches to epochs, where both were logged under one counter."""
+    own, epochs = curve.logged_steps, primary.logged_steps
+    by_ones = len(epochs) > 2 and epochs[-1] - epochs[0] == len(epochs) - 1
+    if by_ones and epochs[-1] > 0 and own[-1] > 3 * epochs[-1]:
+        return replace(curve, logged_steps=own * (epochs[-1] / own[-1]))
     return curve

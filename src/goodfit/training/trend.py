@@ -1,4 +1,4 @@
-"""The shape of one curve beneath its noise. Here, lower is always better."""
+"""Smooth a noisy curve and project it forward. Here, lower is always better."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-MOST_POINTS = 300
+MAX_POINTS = 300
 _MAD_TO_SD = 1.4826
 
 
@@ -27,7 +27,7 @@ class Trend:
         return int(self.level.argmin())
 
     @property
-    def floor(self) -> float:
+    def minimum(self) -> float:
         return float(self.level.min())
 
     @property
@@ -36,8 +36,8 @@ class Trend:
 
     @property
     def rise(self) -> float:
-        """How far the curve ends above its floor."""
-        return self.end - self.floor
+        """How far the curve ends above its minimum."""
+        return self.end - self.minimum
 
     @property
     def rise_error(self) -> float:
@@ -45,17 +45,17 @@ class Trend:
 
     @property
     def fall(self) -> float:
-        """How far the floor lies below the start."""
-        return float(max(self.values[0], self.level[: self.lowest + 1].max())) - self.floor
+        """How far the minimum lies below the start."""
+        return float(max(self.values[0], self.level[: self.lowest + 1].max())) - self.minimum
 
 
-def trend(steps: Floats, values: Floats) -> Trend:
+def smooth(steps: Floats, values: Floats) -> Trend:
     """Smooth at least one finite value.
 
     A running median ignores spikes and lucky dips, yet follows a steady slope exactly. Its window
     widens along the run, because curves turn sharply at the start and slowly later.
     """
-    steps, values = thin(steps, values)
+    steps, values = downsample(steps, values)
     size = len(values)
     reach = np.maximum(np.arange(size) // 12, 1)
     starts = np.minimum(np.arange(size) - reach, size - 3).clip(0)
@@ -68,11 +68,11 @@ def trend(steps: Floats, values: Floats) -> Trend:
     return Trend(steps, values, level, widths, noise(values[size // 3 :]))
 
 
-def thin(steps: Floats, values: Floats) -> tuple[Floats, Floats]:
+def downsample(steps: Floats, values: Floats) -> tuple[Floats, Floats]:
     """A long curve as the medians of stretches, which are shorter at the start."""
-    if len(values) <= MOST_POINTS:
+    if len(values) <= MAX_POINTS:
         return steps, values
-    edges = np.round(np.linspace(0, 1, MOST_POINTS + 1) ** 1.5 * len(values)).astype(int)
+    edges = np.round(np.linspace(0, 1, MAX_POINTS + 1) ** 1.5 * len(values)).astype(int)
     stretches = [slice(start, stop) for start, stop in pairwise(edges) if stop > start]
     return (
         np.array([steps[(part.start + part.stop - 1) // 2] for part in stretches]),
@@ -93,17 +93,17 @@ def noise(values: Floats) -> float:
     return _MAD_TO_SD * median(np.abs(np.diff(values, 2))) / 6**0.5
 
 
-def outlook(shape: Trend) -> tuple[float, float]:
+def projected_gain(trend: Trend) -> tuple[float, float]:
     """The further fall if the run went on to three times its length, and its standard error.
 
     An exponential decay is fitted to the last 70% of the run, with spikes clipped. The fall is
     at most what the latest pace would bring in one more run length.
     """
-    elapsed = shape.steps - shape.steps[0] + (shape.steps[1] - shape.steps[0])
+    elapsed = trend.steps - trend.steps[0] + (trend.steps[1] - trend.steps[0])
     times = elapsed / elapsed[-1] + 1e-9 * np.arange(len(elapsed))  # distinct despite rounding
     late = min(int(np.searchsorted(times, 0.301)), len(times) - 4)
-    reach = 3 * shape.noise + 1.5 * median(np.abs(np.diff(shape.level[late:]))) * shape.widths
-    values = np.clip(shape.values, shape.level - reach, shape.level + reach)[late:]
+    reach = 3 * trend.noise + 1.5 * median(np.abs(np.diff(trend.level[late:]))) * trend.widths
+    values = np.clip(trend.values, trend.level - reach, trend.level + reach)[late:]
     values -= values.mean()
     rates = np.geomspace(0.2, min(12, 0.7 * len(times)), 80)  # a few points cannot show a fast one
     decays = np.exp(np.outer(rates, 1 - times[late:]))
@@ -113,25 +113,25 @@ def outlook(shape: Trend) -> tuple[float, float]:
     misfits = ((values - heights[:, None] * decays) ** 2).sum(axis=1)
     best = misfits.argmin()
     share = 1 - np.exp(-2 * rates[best])
-    gain = min(heights[best] * share, _last_pace(shape, times))
+    gain = min(heights[best] * share, _last_pace(trend, times))
     return float(gain), float(share * np.sqrt(misfits[best] / (len(values) - 3) / spreads[best]))
 
 
-def _last_pace(shape: Trend, times: Floats) -> float:
-    """The fall per run length over the last 15%: the median of all slopes, read generously."""
+def _last_pace(trend: Trend, times: Floats) -> float:
+    """The fall per run length over the last 15%: the median of all slopes, plus half its error."""
     size = max(4, int(0.15 * len(times)))
-    times, values = times[-size:], shape.values[-size:]
+    times, values = times[-size:], trend.values[-size:]
     first, second = np.triu_indices(size, 1)
     pace = median((values[first] - values[second]) / (times[second] - times[first]))
-    return max(pace + 0.5 * shape.noise / float(times.std() * size**0.5), 0.0)
+    return max(pace + 0.5 * trend.noise / float(times.std() * size**0.5), 0.0)
 
 
-def yardstick(losses: Floats, level: float, is_score: bool) -> float:
+def change_scale(losses: Floats, level: float, is_score: bool) -> float:
     """The size against which a change near `level` counts as large or small.
 
-    A positive loss is its own yardstick. A score (negated here) between 0 and 1 or 100 takes the
-    spread of a proportion, so that one point counts for more at 97% than at 60%. Where zero has no
-    meaning, as for a log-likelihood, the yardstick is the distance that the curve has covered.
+    For a positive loss it is the loss itself. For a score (negated here) between 0 and 1 or 100 it
+    is the spread of a proportion, so that one point counts for more at 97% than at 60%. Where zero
+    has no meaning, as for a log-likelihood, it is the distance that the curve has covered.
     """
     low, high = float(losses.min()), float(losses.max())
     if low >= 0:

@@ -1,8 +1,8 @@
 """A run's verdict, and what to try next, in words."""
 
 from goodfit.show.words import count, number
-from goodfit.training.judge import FEWEST_POINTS, Reading, Reason
-from goodfit.training.track import Track
+from goodfit.training.curve import MetricCurve
+from goodfit.training.verdict import MIN_POINTS, CurveVerdict, Reason
 
 CAVEAT = (
     "This advice comes from the log alone and was not tried. A log cannot show a lack of "
@@ -45,7 +45,9 @@ def figure(value: float | None) -> str:
     return "n/a" if value is None else number(value, 4)
 
 
-def headline(reading: Reading, unit: str, held: Track | None, train: Track | None) -> str:
+def headline(
+    reading: CurveVerdict, unit: str, held_out: MetricCurve | None, train: MetricCurve | None
+) -> str:
     name, best = reading.name, place(unit, reading.best_step)
     match reading.reason:
         case Reason.NOT_FINITE:
@@ -53,18 +55,18 @@ def headline(reading: Reading, unit: str, held: Track | None, train: Track | Non
         case Reason.BLEW_UP:
             return f"The loss blew up at {place(unit, reading.diverged_at)} and did not recover."
         case Reason.WORSENED:
-            cost = _amount(reading.lost, held)
+            cost = _amount(reading.lost, held_out)
             return f"{name} was best at {best}. Training on made it worse by about {cost}."
         case Reason.STILL_IMPROVING:
-            gain = _amount(reading.gain, held)
+            gain = _amount(reading.gain, held_out)
             return f"{name} is still improving. Three times as long may gain roughly {gain}."
         case Reason.NEVER_LEARNT:
             return f"{name} has hardly moved: the model learnt nothing while it was logged."
         case Reason.LEVEL:
             return f"{name} has levelled off: what still changes is small, or within its noise."
         case Reason.TOO_SHORT:
-            has = count(len(held.steps) if held else 0, "value")
-            return f"{name} has only {has}, and a verdict needs {FEWEST_POINTS}.{_lean(held)}"
+            has = count(len(held_out.steps) if held_out else 0, "value")
+            return f"{name} has only {has}, and a verdict needs {MIN_POINTS}.{_lean(held_out)}"
         case Reason.TOO_NOISY:
             return f"{name} jumps about too much to show a trend."
         case Reason.UNSTABLE:
@@ -72,30 +74,30 @@ def headline(reading: Reading, unit: str, held: Track | None, train: Track | Non
     return f"Without a held-out metric, a log cannot show overfitting.{_training_trend(train)}"
 
 
-def advice(reading: Reading, unit: str) -> list[str]:
+def advice(reading: CurveVerdict, unit: str) -> list[str]:
     keeps = reading.reason in (Reason.WORSENED, Reason.NOT_FINITE, Reason.BLEW_UP, Reason.UNSTABLE)
     first = f"Use the weights from {place(unit, reading.best_step)}."
     return [first] * (keeps and reading.best_step is not None) + list(_ADVICE[reading.reason])
 
 
-def _amount(size: float | None, held: Track | None) -> str:
+def _amount(size: float | None, held_out: MetricCurve | None) -> str:
     """A change in the monitor: as a share too, if it is a positive loss."""
     assert size is not None
-    assert held is not None
-    if held.losses.min() <= 0:
+    assert held_out is not None
+    if held_out.losses.min() <= 0:
         return number(size, 2)
-    return f"{number(size, 2)} ({size / held.shape.floor:,.0%})"
+    return f"{number(size, 2)} ({size / held_out.trend.minimum:,.0%})"
 
 
-def _lean(held: Track | None) -> str:
-    if held is None or len(held.steps) < 2:
+def _lean(held_out: MetricCurve | None) -> str:
+    if held_out is None or len(held_out.steps) < 2:
         return ""
-    if held.best == len(held.steps) - 1:
+    if held_out.best == len(held_out.steps) - 1:
         return " It leans to underfit: the last value is the best."
     return " It leans to overfit: an earlier value is the best."
 
 
-def _training_trend(train: Track | None) -> str:
+def _training_trend(train: MetricCurve | None) -> str:
     if train is None or len(train.steps) < 2:
         return ""
-    return f" {train.curve.name} went from {number(train.values[0])} to {number(train.values[-1])}."
+    return f" {train.name} went from {number(train.values[0])} to {number(train.values[-1])}."

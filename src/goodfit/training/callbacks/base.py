@@ -11,12 +11,8 @@ from goodfit.training.names import metric
 from goodfit.training.report import LogReport
 
 
-class Stopper:
-    """Stops a fit when `Monitor` says so, and leaves the best weights in the model.
-
-    `monitor` names the metric, which by default is the validation loss. `mode` and `effort` are
-    those of `Monitor`. After the fit, `report` holds the diagnosis.
-    """
+class BaseStopAtBest:
+    """Feeds a framework's metrics to a `Monitor`. Subclasses save and restore the weights."""
 
     def __init__(
         self, monitor: str | None = None, *, mode: Mode | None = None, effort: float = 1.0
@@ -24,11 +20,11 @@ class Stopper:
         super().__init__()
         check_mode(mode)
         self.monitor, self.mode, self.effort = monitor, mode, effort
-        self._begin()
+        self._reset()
 
-    def _begin(self) -> None:
+    def _reset(self) -> None:
         self.report: LogReport | None = None
-        self._watch: Monitor | None = None
+        self._monitor: Monitor | None = None
         self._best: Any = None  # what brings the model back to its best step
         self._improved = False
 
@@ -38,20 +34,20 @@ class Stopper:
         """Whether to stop. `metrics` that hold no validation result are passed over."""
         self._improved = False
         held_out = sorted((m for m in map(metric, metrics) if m.held_out), key=preference)
-        if self._watch is None:
+        if self._monitor is None:
             name = self.monitor or default or next((m.name for m in held_out if m.known), None)
             if name is None or name not in metrics:
                 if name and (held_out or default):
                     self._missing(name, metrics)
                 return False
-            self._watch = Monitor(name, mode=self._mode_of(name), effort=self.effort, unit=unit)
-        name = self._watch.name
+            self._monitor = Monitor(name, mode=self._mode_of(name), effort=self.effort, unit=unit)
+        name = self._monitor.name
         if name not in metrics:
             return False
-        twins = (each for each in metrics if each != name and not metric(each).held_out)
-        train = next((metrics[each] for each in twins if same_quantity(each, name)), None)
-        stop = self._watch.update(metrics[name], step=step, train=train)
-        self._improved = self._watch.improved
+        training = (each for each in metrics if each != name and not metric(each).held_out)
+        train = next((metrics[each] for each in training if same_quantity(each, name)), None)
+        stop = self._monitor.update(metrics[name], step=step, train=train)
+        self._improved = self._monitor.improved
         return stop
 
     def _mode_of(self, name: str) -> Mode | None:
@@ -61,13 +57,12 @@ class Stopper:
         raise unknown_name("metric", name, metrics)
 
     def _finish(self) -> None:
-        if self._watch:
-            self.report = self._watch.report()
+        if self._monitor:
+            self.report = self._monitor.report()
         else:
             wanted = self.monitor or "a validation metric"
-            warnings.warn(
-                f"goodfit never saw {wanted}, so it could not stop the fit.", stacklevel=2
-            )
+            message = f"goodfit never saw {wanted}, so it could not stop the fit."
+            warnings.warn(message, stacklevel=2)
 
 
 def last_held_out(sets: Iterable[str]) -> str | None:

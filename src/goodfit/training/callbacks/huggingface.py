@@ -1,21 +1,49 @@
-"""`Trainer(..., callbacks=[StopAtBest()])`, with an `eval_strategy` in its arguments."""
+"""Early stopping for Hugging Face."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from transformers import TrainerCallback
 
-from goodfit.training.callbacks.base import Stopper, weights_of
+from goodfit.training.callbacks.base import BaseStopAtBest, weights_of
 from goodfit.training.names import metric
 
 
-class StopAtBest(Stopper, TrainerCallback):
-    """Early stopping for Hugging Face's Trainer. It needs no checkpoints on disk."""
+class StopAtBest(BaseStopAtBest, TrainerCallback):
+    """Stop a Hugging Face `Trainer` when it no longer improves, and restore its best weights.
+
+    The trainer needs an `eval_strategy`, but no checkpoints on disk.
+
+    Parameters
+    ----------
+    monitor : str, optional
+        The metric to watch. By default the evaluation loss.
+    mode : {"min", "max"}, optional
+        Where the metric is best. Required if its name does not tell.
+    effort : float, default=1.0
+        Multiplies every wait: 2 waits twice as long, and 0.5 half as long.
+
+    Attributes
+    ----------
+    report : LogReport or None
+        The diagnosis, after the fit.
+
+    See Also
+    --------
+    goodfit.Monitor : The stopping rule, for a loop of your own.
+
+    Examples
+    --------
+    >>> from goodfit.training.callbacks.huggingface import StopAtBest
+    >>> stopper = StopAtBest()
+    >>> Trainer(model, arguments, callbacks=[stopper], **datasets).train()  # doctest: +SKIP
+    >>> print(stopper.report)  # doctest: +SKIP
+    """
 
     _training = False
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._begin()
+        self._reset()
         self._training = True
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:

@@ -1,18 +1,43 @@
-"""`lightgbm.train(..., valid_sets=..., callbacks=[StopAtBest()])`, or the same in `fit`."""
+"""Early stopping for LightGBM."""
 
 from typing import Any
 
 from lightgbm import CVBooster, EarlyStopException
 
 from goodfit.core.errors import InputError
-from goodfit.training.callbacks.base import Stopper, last_held_out
+from goodfit.training.callbacks.base import BaseStopAtBest, last_held_out
 from goodfit.training.choice import Mode
 
 
-class StopAtBest(Stopper):
-    """Early stopping for LightGBM, by default on the first metric of the last set.
+class StopAtBest(BaseStopAtBest):
+    """Stop a LightGBM fit when it no longer improves, and remove the later trees.
 
-    Iterations count from 1, as in its log and its `best_iteration`.
+    It works in `lightgbm.train`, `lightgbm.cv` and `fit`. Iterations count from 1.
+
+    Parameters
+    ----------
+    monitor : str, optional
+        The set and metric to watch, as in "valid_0-l2". By default the last set's first metric.
+    mode : {"min", "max"}, optional
+        Where the metric is best. Required if its name does not tell.
+    effort : float, default=1.0
+        Multiplies every wait: 2 waits twice as long, and 0.5 half as long.
+
+    Attributes
+    ----------
+    report : LogReport or None
+        The diagnosis, after the fit.
+
+    See Also
+    --------
+    goodfit.Monitor : The stopping rule, for a loop of your own.
+
+    Examples
+    --------
+    >>> from goodfit.training.callbacks.lightgbm import StopAtBest
+    >>> stopper = StopAtBest()
+    >>> lightgbm.train(params, rows, 500, [held_out], callbacks=[stopper])  # doctest: +SKIP
+    >>> print(stopper.report)  # doctest: +SKIP
     """
 
     def __init__(
@@ -23,7 +48,7 @@ class StopAtBest(Stopper):
 
     def __call__(self, env: Any) -> None:
         if env.iteration == env.begin_iteration:
-            self._begin()
+            self._reset()
             if "dart" in (env.params.get(key) for key in ("boosting", "boosting_type", "boost")):
                 raise InputError("DART rewrites its earlier trees, so it cannot stop at its best.")
         results = env.evaluation_result_list or []
@@ -34,7 +59,7 @@ class StopAtBest(Stopper):
             self._directions = {f"{r[0]}-{r[1]}": "max" if r[3] else "min" for r in results}
             stop = self._observe(metrics, env.iteration + 1, "iteration", default)
         boosters = env.model.boosters if isinstance(env.model, CVBooster) else [env.model]
-        if self._improved or self._watch is None or self._watch.best_step is None:
+        if self._improved or self._monitor is None or self._monitor.best_step is None:
             self._best = env.iteration, results, [each.current_iteration() for each in boosters]
         if stop or env.iteration + 1 == env.end_iteration:
             self._finish()

@@ -1,18 +1,46 @@
-"""`Trainer(callbacks=[StopAtBest()])`"""
+"""Early stopping for Lightning."""
 
 from typing import Any
 
 from lightning.pytorch import Callback
 
-from goodfit.training.callbacks.base import Stopper, weights_of
+from goodfit.training.callbacks.base import BaseStopAtBest, weights_of
 from goodfit.training.readers.cells import to_row
 
 
-class StopAtBest(Stopper, Callback):
-    """Early stopping for Lightning. It counts epochs, or steps if an epoch validates often."""
+class StopAtBest(BaseStopAtBest, Callback):
+    """Stop a Lightning fit when it no longer improves, and restore its best weights.
+
+    It counts epochs, or steps if an epoch validates several times.
+
+    Parameters
+    ----------
+    monitor : str, optional
+        The metric to watch. By default the validation loss.
+    mode : {"min", "max"}, optional
+        Where the metric is best. Required if its name does not tell.
+    effort : float, default=1.0
+        Multiplies every wait: 2 waits twice as long, and 0.5 half as long.
+
+    Attributes
+    ----------
+    report : LogReport or None
+        The diagnosis, after the fit.
+
+    See Also
+    --------
+    goodfit.Monitor : The stopping rule, for a loop of your own.
+
+    Examples
+    --------
+    >>> from goodfit.training.callbacks.lightning import StopAtBest
+    >>> stopper = StopAtBest()
+    >>> Trainer(callbacks=[stopper]).fit(module, train_loader, val_loader)  # doctest: +SKIP
+    >>> print(stopper.report)  # doctest: +SKIP
+    """
 
     def on_fit_start(self, trainer: Any, pl_module: Any) -> None:
-        self._begin()
+        self._reset()
 
     def on_validation_end(self, trainer: Any, pl_module: Any) -> None:
         if trainer.state.fn != "fit" or trainer.sanity_checking:

@@ -1,4 +1,4 @@
-"""`xgboost.train(..., evals=..., callbacks=[StopAtBest()])`, or the same in an estimator."""
+"""Early stopping for XGBoost."""
 
 import json
 from typing import Any
@@ -7,14 +7,42 @@ import numpy as np
 from xgboost import Booster
 from xgboost.callback import TrainingCallback
 
-from goodfit.training.callbacks.base import Stopper, last_held_out
+from goodfit.training.callbacks.base import BaseStopAtBest, last_held_out
 
 
-class StopAtBest(Stopper, TrainingCallback):
-    """Early stopping for XGBoost, by default on the last metric of the last set, as its own is."""
+class StopAtBest(BaseStopAtBest, TrainingCallback):
+    """Stop an XGBoost fit when it no longer improves, and remove the later trees.
+
+    It works in `xgboost.train`, `xgboost.cv` and the estimators. Iterations count from 0.
+
+    Parameters
+    ----------
+    monitor : str, optional
+        The set and metric to watch, as in "eval-rmse". By default the last metric of the last set.
+    mode : {"min", "max"}, optional
+        Where the metric is best. Required if its name does not tell.
+    effort : float, default=1.0
+        Multiplies every wait: 2 waits twice as long, and 0.5 half as long.
+
+    Attributes
+    ----------
+    report : LogReport or None
+        The diagnosis, after the fit.
+
+    See Also
+    --------
+    goodfit.Monitor : The stopping rule, for a loop of your own.
+
+    Examples
+    --------
+    >>> from goodfit.training.callbacks.xgboost import StopAtBest
+    >>> stopper = StopAtBest()
+    >>> XGBRegressor(callbacks=[stopper]).fit(X, y, eval_set=[held_out])  # doctest: +SKIP
+    >>> print(stopper.report)  # doctest: +SKIP
+    """
 
     def before_training(self, model: Any) -> Any:
-        self._begin()
+        self._reset()
         self._first_round = model.num_boosted_rounds()
         # Only plain boosting leaves its earlier trees as they were; the others need a copy.
         self._sliceable = not isinstance(model, Booster) or _is_plain(model)

@@ -1,7 +1,7 @@
 """The lines that a training loop prints: Keras, boosted trees, and loops written by hand.
 
 A line is split at its numbers. The text between them is the same from epoch to epoch, so what
-each number means is worked out once per wording.
+each number means is worked out once for each such text.
 """
 
 import math
@@ -37,7 +37,7 @@ _BAR = re.compile(r"\d/(\d+) +[\[━]|(?:test|val)\w*:? *\[ *\d+/(\d+)\]", re.IG
 
 
 @dataclass(frozen=True)
-class Wording:
+class LineFormat:
     """What the numbers of a line mean, each with its place among the line's parts."""
 
     clocks: tuple[tuple[int, str], ...]
@@ -49,32 +49,32 @@ class Wording:
 
 def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
     heading, repeated, epoch = "", False, -math.inf
-    held: dict[str, float] = {}
-    held_bar = None
+    pending: dict[str, float] = {}
+    pending_bar = None
     for line in filter(str.strip, lines):
         parts = _NUMBER.split(line)
-        wording = _wording(tuple(parts[::2]), heading)
-        skip, repeated = repeated, wording.announces_repeat
-        if wording.heading or wording.clocks:
-            heading = wording.heading
-        if skip or not (wording.clocks or wording.metrics):
+        line_format = _line_format(tuple(parts[::2]), heading)
+        skip, repeated = repeated, line_format.announces_repeat
+        if line_format.heading or line_format.clocks:
+            heading = line_format.heading
+        if skip or not (line_format.clocks or line_format.metrics):
             continue
         bar = _BAR.search(line) if "/" in line else None
-        row = _row(parts, wording, averaged=bar is not None)
-        if wording.is_remark and not (wording.metrics and row.get("epoch", epoch) > epoch):
+        row = _row(parts, line_format, averaged=bar is not None)
+        if line_format.is_remark and not (line_format.metrics and row.get("epoch", epoch) > epoch):
             continue
         epoch = row.get("epoch", epoch)
         # A progress bar is redrawn many times in an epoch, and only its last state counts.
         this_bar = (epoch, bar.groups()) if bar and epoch > -math.inf else None
-        if not (this_bar and this_bar == held_bar and row.keys() >= held.keys()):
-            yield held
-        held, held_bar = row, this_bar
-    yield held
+        if not (this_bar and this_bar == pending_bar and row.keys() >= pending.keys()):
+            yield pending
+        pending, pending_bar = row, this_bar
+    yield pending
 
 
-def _row(parts: list[str], wording: Wording, averaged: bool) -> dict[str, float]:
+def _row(parts: list[str], line_format: LineFormat, averaged: bool) -> dict[str, float]:
     row = {}
-    for place, name in wording.clocks + wording.metrics:
+    for place, name in line_format.clocks + line_format.metrics:
         following = parts[place + 1]
         if averaged and following == " (" and place + 2 < len(parts):  # "Loss 0.52 (0.61)"
             place += 2
@@ -88,7 +88,7 @@ def _row(parts: list[str], wording: Wording, averaged: bool) -> dict[str, float]
 
 
 @lru_cache(maxsize=2048)
-def _wording(texts: tuple[str, ...], heading: str) -> Wording:
+def _line_format(texts: tuple[str, ...], heading: str) -> LineFormat:
     """`texts[i]` is the text before a line's number `i`, and the last one ends the line."""
     texts = tuple(_NOISE.sub("", text[-120:]) for text in texts)
     clocks: dict[str, int] = {}
@@ -114,7 +114,7 @@ def _wording(texts: tuple[str, ...], heading: str) -> Wording:
     # A counter that a remark brings in mid-line, after a progress bar, is not this line's.
     remarked = {2 * i - 1 for i, text in enumerate(texts) if _REMARK.search(text)}
     first = min(metrics.values(), default=len(texts) * 2)
-    return Wording(
+    return LineFormat(
         clocks=tuple((at, unit) for unit, at in clocks.items() if at < first or at not in remarked),
         metrics=tuple((at, name) for name, at in metrics.items()),
         heading="".join(_FREE_SPLIT.findall(line)[-1:]) if is_heading else "",

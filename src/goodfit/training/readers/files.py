@@ -29,9 +29,8 @@ def read_file(path: Path) -> History:
     if series.is_event_file(data):
         return History.from_rows(str(path), series.in_order([series.event_points([path])]))
     if series.is_mlflow_file(data):
-        return History.from_rows(
-            str(path), series.in_order([series.mlflow_points(path, path.name)])
-        )
+        points = series.mlflow_points(path, path.name)
+        return History.from_rows(str(path), series.in_order([points]))
     for start, what in _NOT_LOGS.items():
         if data.startswith(start):
             raise InputError(f"{path} is {what}. Save the log as CSV or JSON.")
@@ -47,8 +46,8 @@ def read_file(path: Path) -> History:
 
 def text_rows(text: str, file_name: str) -> Rows:
     start, length = head(text), whole_length(text)
-    offers = (reader(start, lines(text, length)) for reader in READERS)
-    rows = next(rows for rows in offers if rows is not None)
+    candidates = (reader(start, lines(text, length)) for reader in READERS)
+    rows = next(rows for rows in candidates if rows is not None)
     if table := CATBOOST_TABLE.fullmatch(file_name):  # only the file's name tells the split
         rows = (row if isinstance(row, Event) else prefixed(dict(row), table[1]) for row in rows)
     return chain(rows, [Event.CUT_OFF] * (length < len(text)))

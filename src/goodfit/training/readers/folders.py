@@ -15,14 +15,14 @@ from goodfit.training.readers import series
 from goodfit.training.readers.files import CATBOOST_TABLE, read_file, text_rows
 from goodfit.training.readers.text import decode, read_bytes
 
-MOST_ENTRIES = 20_000
+MAX_ENTRIES = 20_000
 LOG_ENDINGS = frozenset(
     {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".out", ".gz", ".bz2", ".xz"}
 )
 
 
 @dataclass
-class Search:
+class LogFinder:
     """Walks a folder. A file that fails to read is noted in `skipped`; the others count."""
 
     skipped: dict[str, str] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Search:
         writers = self._split_writers(folders)
         folders = [each for each in folders if each not in writers]
         writers[folder] = _event_files(files)
-        # Event files beside a full log are a second copy of the same run.
+        # Event files beside a log with a held-out metric are a second copy of the same run.
         if any(writers.values()) and not validated:
             yield from self._attempt(folder, partial(_tensorboard_run, folder, writers))
         for each in folders:
@@ -50,14 +50,14 @@ class Search:
 
     def _list(self, folder: Path) -> tuple[list[Path], list[Path]]:
         try:
-            paths = list(islice(folder.iterdir(), MOST_ENTRIES + 1))
+            paths = list(islice(folder.iterdir(), MAX_ENTRIES + 1))
         except OSError as error:
             self.skipped[str(folder)] = f"Cannot read {folder}: {error.strerror}."
             return [], []
         self.entries += len(paths)
-        if self.entries > MOST_ENTRIES:
+        if self.entries > MAX_ENTRIES:
             raise InputError(
-                f"More than {MOST_ENTRIES:,} files lie in and around {folder}. "
+                f"More than {MAX_ENTRIES:,} files lie in and around {folder}. "
                 "Name the logs, or a folder closer to them."
             )
         paths = sorted((path for path in paths if not path.name.startswith(".")), key=in_sequence)
@@ -91,7 +91,7 @@ def _single_run(
     """How to read a folder that MLflow, CatBoost or Hugging Face wrote for one run."""
     for root in (folder / "metrics", folder):
         if root.name == "metrics" and root.is_dir():
-            found = (path for path in islice(root.rglob("*"), MOST_ENTRIES) if path.is_file())
+            found = (path for path in islice(root.rglob("*"), MAX_ENTRIES) if path.is_file())
             if metrics := sorted(path for path in found if series.is_mlflow_file(_start(path))):
                 return partial(_mlflow_run, folder, root, metrics)
     if metrics := [path for path in files if series.is_mlflow_file(_start(path))]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import Column, History, Rows, with_lost_losses
+from goodfit.training.history import History, LogColumn, Rows, restore_nan_losses
 from goodfit.training.names import clock, metric
 from goodfit.training.readers.cells import NAME_KEYS, SPLIT_KEYS, to_number, to_row
 
@@ -34,7 +34,7 @@ def from_object(name: str, source: Any) -> History:
     tables = {key: each for key, each in lists.items() if isinstance(each[0], Mapping)}
     if tables:
         return History.from_rows(name, _record_rows(tables))
-    return History(name, with_lost_losses(_columns(lists)))
+    return History(name, restore_nan_losses(_columns(lists)))
 
 
 def _frame_content(frame: Any) -> Any:
@@ -98,7 +98,7 @@ def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> Rows:
         raise InputError("This CatBoost log is damaged. Use its folder's .tsv files.") from error
 
 
-def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, Column]:
+def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, LogColumn]:
     arrays = {}
     for name, items in lists.items():
         numbers = [item if type(item) is float else to_number(item) for item in items]
@@ -111,7 +111,7 @@ def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, Column]:
         if len(values) < longest - 1:  # logged less often, over the same run
             rows = rows * longest // len(values)
         logged = _logged(values)
-        columns[name] = Column(rows[logged], values[logged])
+        columns[name] = LogColumn(rows[logged], values[logged])
     return columns
 
 

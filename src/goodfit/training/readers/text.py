@@ -9,7 +9,7 @@ from goodfit.core.charset import decoded
 from goodfit.core.errors import InputError
 from goodfit.core.files import UNREADABLE, unpacked
 
-MOST_BYTES = 256 * 2**20
+MAX_BYTES = 256 * 2**20
 HEAD_LINES = 500
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "latin_1"]  # names and numbers are ASCII in any other
 _CHUNK = 2**20
@@ -22,16 +22,16 @@ def read_bytes(path: Path) -> bytes:
     """The content of a file, or for "-" of standard input, unpacked if it is compressed."""
     try:
         piped = str(path) == "-"
-        if (size := 0 if piped else path.stat().st_size) <= MOST_BYTES:
+        if (size := 0 if piped else path.stat().st_size) <= MAX_BYTES:
             with open(0 if piped else path, "rb", closefd=not piped) as file:
-                data = unpacked(file).read(MOST_BYTES + 1)
+                data = unpacked(file).read(MAX_BYTES + 1)
             size = len(data)
     except UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}. Name a log file or a folder.") from error
-    if size > MOST_BYTES:
+    if size > MAX_BYTES:
         raise InputError(
-            f"{path} holds more than {MOST_BYTES // 2**20} MB, the limit for one log. "
+            f"{path} holds more than {MAX_BYTES // 2**20} MB, the limit for one log. "
             "Keep only its validation lines, or every tenth line."
         )
     return data
