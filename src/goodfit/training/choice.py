@@ -10,7 +10,7 @@ from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
 from goodfit.training.history import LARGEST, History
-from goodfit.training.names import MetricName, clock, metric
+from goodfit.training.names import MetricName, counter_unit, metric
 from goodfit.training.trend import median, noise
 
 Mode = Literal["min", "max"]
@@ -157,7 +157,7 @@ def _stems(m: MetricName) -> set[str]:
 
 
 def _no_metrics(history: History) -> InputError:
-    if names := [name for name in history.columns if name and not clock(name)]:
+    if names := [name for name in history.columns if name and not counter_unit(name)]:
         return InputError(
             f"No loss or score was recognised in {history.name}. It has {listing(names, 8)}. "
             "Name the validation column with --monitor (monitor= in Python)."

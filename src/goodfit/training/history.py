@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from goodfit.core.errors import InputError
 from goodfit.training.curve import MetricCurve
-from goodfit.training.names import clock, metric
+from goodfit.training.names import counter_unit, metric
 from goodfit.training.trend import Floats
 
 Ints = NDArray[np.int64]
@@ -30,7 +30,7 @@ class Event(Enum):
 
 
 Segment = tuple[Ints, tuple[float, ...]]  # the members of a run, and where it was resumed
-Rows = Iterable[Mapping[str, float] | Event]
+LogRows = Iterable[Mapping[str, float] | Event]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class History:
     events: Mapping[Event, list[int]] = field(default_factory=dict)  # the rows where each occurred
 
     @classmethod
-    def from_rows(cls, name: str, rows: Rows) -> "History":
+    def from_rows(cls, name: str, rows: LogRows) -> "History":
         cells: dict[str, tuple[array, array]] = defaultdict(lambda: (array("q"), array("d")))
         events = defaultdict(list)
         for position, row in enumerate(rows):
@@ -97,7 +97,9 @@ class History:
 
     def _steps(self, column: LogColumn, unit: str) -> Floats:
         """The latest count at each row of `column`; NaN before the first."""
-        counter = next((each for key, each in self.columns.items() if clock(key) == unit), None)
+        counter = next(
+            (each for key, each in self.columns.items() if counter_unit(key) == unit), None
+        )
         if counter is None:
             return np.full(len(column.rows), np.nan)
         known = np.abs(counter.values) < LARGEST
@@ -108,7 +110,7 @@ class History:
 def restore_nan_losses(columns: dict[str, LogColumn]) -> dict[str, LogColumn]:
     """Restore the NaNs of a diverged run, which pandas and JSON writers save as empty cells."""
     losses = [key for key in columns if metric(key).kind == "loss"]
-    counter = next((column for key, column in columns.items() if clock(key)), None)
+    counter = next((column for key, column in columns.items() if counter_unit(key)), None)
     if not losses or counter is None:
         return columns
     blank = ~np.isin(counter.rows, np.concatenate([columns[key].rows for key in losses]))

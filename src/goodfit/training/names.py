@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-Split = Literal["train", "validation", "test"]
-Kind = Literal["loss", "error", "score", "unknown", "bookkeeping"]
+SplitName = Literal["train", "validation", "test"]
+MetricKind = Literal["loss", "error", "score", "unknown", "bookkeeping"]
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SPLITS: dict[str, Split] = {
+SPLITS: dict[str, SplitName] = {
     **dict.fromkeys(_words("train training trn tr learn"), "train"),
     **dict.fromkeys(_words("val valid validation validate validating vld va dev"), "validation"),
     **dict.fromkeys(_words("eval evaluation evaluating holdout heldout oob cv"), "validation"),
@@ -51,9 +51,9 @@ class MetricName:
     """`quantity` is the name without its split, so a training and a validation curve share it."""
 
     name: str
-    split: Split | None
+    split: SplitName | None
     quantity: tuple[str, ...]
-    kind: Kind
+    kind: MetricKind
 
     @property
     def held_out(self) -> bool:
@@ -76,7 +76,7 @@ def words(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def clock(name: str) -> str | None:
+def counter_unit(name: str) -> str | None:
     """The unit that a column counts ("epoch", "step" or "iteration"), if it is a counter."""
     return CLOCKS.get("_".join(word for word in words(name) if SPLITS.get(word) != "train"))
 
@@ -95,7 +95,7 @@ def metric(name: str) -> MetricName:
     return MetricName(name, split, quantity, "bookkeeping" if counts else _kind(set(quantity)))
 
 
-def _kind(present: set[str]) -> Kind:
+def _kind(present: set[str]) -> MetricKind:
     if present & BOOKKEEPING:
         return "bookkeeping"
     if present & {"neg", "negative"}:  # scikit-learn's negated losses, or a negated likelihood

@@ -6,7 +6,7 @@ from math import isnan, nan
 from typing import Any
 
 from goodfit.core.numbers import parse_number
-from goodfit.training.names import SPLITS, clock
+from goodfit.training.names import SPLITS, counter_unit
 
 # Columns whose text says what the numbers in the same row are.
 SPLIT_KEYS = frozenset({"split", "phase", "mode", "stage", "set", "subset", "dataset", "type"})
@@ -59,4 +59,6 @@ def to_row(record: Mapping[Any, Any], prefix: str = "") -> dict[str, float]:
 def prefixed(row: dict[str, float], prefix: str) -> dict[str, float]:
     if not prefix:
         return row
-    return {name if clock(name) else f"{prefix}-{name}": value for name, value in row.items()}
+    return {
+        name if counter_unit(name) else f"{prefix}-{name}": value for name, value in row.items()
+    }

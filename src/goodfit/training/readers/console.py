@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from goodfit.training.history import Rows
-from goodfit.training.names import SPLITS, clock, metric, words
+from goodfit.training.history import LogRows
+from goodfit.training.names import SPLITS, counter_unit, metric, words
 from goodfit.training.readers.cells import to_number
 
 _NUMBER = re.compile(
@@ -40,14 +40,14 @@ _BAR = re.compile(r"\d/(\d+) +[\[━]|(?:test|val)\w*:? *\[ *\d+/(\d+)\]", re.IG
 class LineFormat:
     """What the numbers of a line mean, each with its place among the line's parts."""
 
-    clocks: tuple[tuple[int, str], ...]
+    counters: tuple[tuple[int, str], ...]
     metrics: tuple[tuple[int, str], ...]
     heading: str  # a word such as "Validation" on a line of its own
     is_remark: bool
     announces_repeat: bool
 
 
-def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
+def read_console(head: Sequence[str], lines: Iterable[str]) -> LogRows:
     heading, repeated, epoch = "", False, -math.inf
     pending: dict[str, float] = {}
     pending_bar = None
@@ -55,9 +55,9 @@ def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
         parts = _NUMBER.split(line)
         line_format = _line_format(tuple(parts[::2]), heading)
         skip, repeated = repeated, line_format.announces_repeat
-        if line_format.heading or line_format.clocks:
+        if line_format.heading or line_format.counters:
             heading = line_format.heading
-        if skip or not (line_format.clocks or line_format.metrics):
+        if skip or not (line_format.counters or line_format.metrics):
             continue
         bar = _BAR.search(line) if "/" in line else None
         row = _row(parts, line_format, averaged=bar is not None)
@@ -74,7 +74,7 @@ def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
 
 def _row(parts: list[str], line_format: LineFormat, averaged: bool) -> dict[str, float]:
     row = {}
-    for place, name in line_format.clocks + line_format.metrics:
+    for place, name in line_format.counters + line_format.metrics:
         following = parts[place + 1]
         if averaged and following == " (" and place + 2 < len(parts):  # "Loss 0.52 (0.61)"
             place += 2
@@ -91,20 +91,20 @@ def _row(parts: list[str], line_format: LineFormat, averaged: bool) -> dict[str,
 def _line_format(texts: tuple[str, ...], heading: str) -> LineFormat:
     """`texts[i]` is the text before a line's number `i`, and the last one ends the line."""
     texts = tuple(_NOISE.sub("", text[-120:]) for text in texts)
-    clocks: dict[str, int] = {}
+    counters: dict[str, int] = {}
     metrics: dict[str, int] = {}
     split = label = ""
     if len(texts) > 2 and (unit := _leading_counter(texts[0].strip(), texts[1])):
-        clocks[unit] = 1
+        counters[unit] = 1
     for i, (text, following) in enumerate(pairwise(texts)):
         split = (_FREE_SPLIT.findall(text) or [split])[-1]
         label = "" if following.startswith("%|") else _label(text, label)
         if not label:
             continue
-        if unit := clock(label) or clock(label.split()[-1]):
-            clocks.setdefault(unit, 2 * i + 1)
+        if unit := counter_unit(label) or counter_unit(label.split()[-1]):
+            counters.setdefault(unit, 2 * i + 1)
             continue
-        name = _name(label, split or ("" if clocks else heading))
+        name = _name(label, split or ("" if counters else heading))
         if metric(name).kind != "bookkeeping" and not _REMARK.search(label):
             metrics.setdefault(label if name in metrics else name, 2 * i + 1)
 
@@ -115,7 +115,9 @@ def _line_format(texts: tuple[str, ...], heading: str) -> LineFormat:
     remarked = {2 * i - 1 for i, text in enumerate(texts) if _REMARK.search(text)}
     first = min(metrics.values(), default=len(texts) * 2)
     return LineFormat(
-        clocks=tuple((at, unit) for unit, at in clocks.items() if at < first or at not in remarked),
+        counters=tuple(
+            (at, unit) for unit, at in counters.items() if at < first or at not in remarked
+        ),
         metrics=tuple((at, name) for name, at in metrics.items()),
         heading="".join(_FREE_SPLIT.findall(line)[-1:]) if is_heading else "",
         is_remark=bool(_REMARK.search(opening)),
@@ -131,7 +133,7 @@ def _label(text: str, previous: str) -> str:
         return ""
     label = found[1].rstrip(".-/")
     last = label.split()[-1]
-    if clock(last):
+    if counter_unit(last):
         return label
     if text.rstrip().endswith("[") or not (found[2] or metric(last).known or metric(last).split):
         return ""

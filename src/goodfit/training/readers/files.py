@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import Event, History, Rows
+from goodfit.training.history import Event, History, LogRows
 from goodfit.training.readers import series
 from goodfit.training.readers.cells import prefixed
 from goodfit.training.readers.console import read_console
@@ -17,7 +17,7 @@ from goodfit.training.readers.text import decode, head, lines, read_bytes, whole
 from goodfit.training.readers.ultralytics import read_ultralytics
 
 # A reader sees a file's first lines, and returns the rows of all its lines or None to pass.
-Reader = Callable[[Sequence[str], Iterable[str]], Rows | None]
+Reader = Callable[[Sequence[str], Iterable[str]], LogRows | None]
 READERS: tuple[Reader, ...] = (read_json_lines, read_ultralytics, read_table, read_console)
 
 CATBOOST_TABLE = re.compile(r"(learn|test\d*)_error\.tsv")
@@ -44,7 +44,7 @@ def read_file(path: Path) -> History:
         raise InputError(f"Cannot read {path}. {error}") from error
 
 
-def text_rows(text: str, file_name: str) -> Rows:
+def text_rows(text: str, file_name: str) -> LogRows:
     start, length = head(text), whole_length(text)
     candidates = (reader(start, lines(text, length)) for reader in READERS)
     rows = next(rows for rows in candidates if rows is not None)

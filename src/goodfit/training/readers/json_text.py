@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import Event, Rows
+from goodfit.training.history import Event, LogRows
 from goodfit.training.names import metric
 from goodfit.training.readers.cells import to_row
 
@@ -31,7 +31,7 @@ def parse_json(text: str) -> Any:
     return None
 
 
-def read_json_lines(head: Sequence[str], lines: Iterable[str]) -> Rows | None:
+def read_json_lines(head: Sequence[str], lines: Iterable[str]) -> LogRows | None:
     records = [record for record in map(_record, head) if record]
     logged = sum(any(metric(n).known or metric(n).split for n in to_row(r)) for r in records)
     if logged > 1 or len(records) > len(head) / 2:
@@ -49,7 +49,7 @@ def _record(line: str) -> dict[str, Any] | None:
     return record if isinstance(record, dict) else None
 
 
-def _json_rows(lines: Iterable[str]) -> Rows:
+def _json_rows(lines: Iterable[str]) -> LogRows:
     broken = False
     for line in filter(str.strip, lines):
         if broken:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import History, LogColumn, Rows, restore_nan_losses
-from goodfit.training.names import clock, metric
+from goodfit.training.history import History, LogColumn, LogRows, restore_nan_losses
+from goodfit.training.names import counter_unit, metric
 from goodfit.training.readers.cells import NAME_KEYS, SPLIT_KEYS, to_number, to_row
 
 HOLDERS = ("history", "log_history", "evals_result_")  # Keras, Hugging Face, boosted trees
@@ -38,7 +38,7 @@ def from_object(name: str, source: Any) -> History:
 
 
 def _frame_content(frame: Any) -> Any:
-    if clock(str(getattr(getattr(frame, "index", None), "name", ""))):
+    if counter_unit(str(getattr(getattr(frame, "index", None), "name", ""))):
         frame = frame.reset_index(allow_duplicates=True)
     names = [str(name) for name in frame.columns]
     if len(set(names)) < len(names):
@@ -73,7 +73,7 @@ def _holds_numbers(node: Any) -> bool:
     )
 
 
-def _record_rows(tables: Mapping[str, Sequence[Any]]) -> Rows:
+def _record_rows(tables: Mapping[str, Sequence[Any]]) -> LogRows:
     if "log_history" in tables:  # Hugging Face counts steps; its epochs are fractions
         for record in tables["log_history"]:
             if isinstance(record, Mapping):
@@ -85,7 +85,7 @@ def _record_rows(tables: Mapping[str, Sequence[Any]]) -> Rows:
                 yield to_row(record, prefix)
 
 
-def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> Rows:
+def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> LogRows:
     try:
         for entry in iterations:
             record = {"iteration": entry["iteration"]}

@@ -8,8 +8,8 @@ from operator import itemgetter
 from pathlib import Path
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import Event, Rows
-from goodfit.training.names import clock
+from goodfit.training.history import Event, LogRows
+from goodfit.training.names import counter_unit
 from goodfit.training.readers.text import decode, lines, read_bytes
 
 Point = tuple[float, Mapping[str, float] | Event]  # when it was logged, and what
@@ -26,7 +26,7 @@ def is_mlflow_file(start: bytes) -> bool:
     return re.match(_MLFLOW_LINE.encode(), start) is not None
 
 
-def in_order(series: Iterable[Iterable[Point]]) -> Rows:
+def in_order(series: Iterable[Iterable[Point]]) -> LogRows:
     """Several series as one log, so that restarts fall in the same place in each."""
     return map(itemgetter(1), merge(*series, key=itemgetter(0)))
 
@@ -34,7 +34,7 @@ def in_order(series: Iterable[Iterable[Point]]) -> Rows:
 def mlflow_points(path: Path, name: str) -> Iterator[Point]:
     time = 0.0
     pattern = re.compile(_MLFLOW_LINE)
-    for line in () if clock(name) else filter(None, lines(decode(read_bytes(path), path))):
+    for line in () if counter_unit(name) else filter(None, lines(decode(read_bytes(path), path))):
         if found := pattern.match(line):
             time = float(found[1])
         yield time, {"step": float(found[3]), name: float(found[2])} if found else Event.DAMAGED
@@ -68,7 +68,7 @@ def event_points(paths: Sequence[Path], prefix: str = "") -> Iterator[Point]:
                     number = float(make_ndarray(value.tensor))
                 else:
                     continue
-                if not clock(value.tag):
+                if not counter_unit(value.tag):
                     unit = "epoch" if value.tag.startswith("epoch_") else "step"  # as Keras does
                     yield time, {unit: event.step, prefix + value.tag: number}
         except (DecodeError, TypeError, ValueError, KeyError):

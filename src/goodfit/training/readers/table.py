@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from goodfit.core.dialects import csv_rows, rank_separators
 from goodfit.core.errors import InputError
 from goodfit.core.numbers import PROOF_OF_MARK
-from goodfit.training.history import Event, Rows
-from goodfit.training.names import clock, metric
+from goodfit.training.history import Event, LogRows
+from goodfit.training.names import counter_unit, metric
 from goodfit.training.readers.cells import to_number, to_row
 
 _ALIGNED = (r"\s{2,}", r"\s+")  # Two spaces come first, since a name may hold one.
 _DIGIT = re.compile(r"\d")
 
 
-def read_table(head: Sequence[str], lines: Iterable[str]) -> Rows | None:
+def read_table(head: Sequence[str], lines: Iterable[str]) -> LogRows | None:
     separators = [mark for mark in rank_separators(head) if mark != " "]
     for place in range(len(head)):
         for separator in (*separators, *_ALIGNED):
@@ -44,7 +44,7 @@ def _is_header(cells: Sequence[str], first: bool = False) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
     if not names or any(to_number(name) is not None or len(name) > 200 for name in names):
         return False
-    telling = (clock(n) or metric(n).kind == "loss" or metric(n).split for n in names)
+    telling = (counter_unit(n) or metric(n).kind == "loss" or metric(n).split for n in names)
     return (first and len(names) > 1) or any(telling)
 
 
@@ -53,7 +53,7 @@ def _is_data(cells: Sequence[str], names: Sequence[str]) -> bool:
     if len(names) == 1:
         return numbers == len(cells) == 1 and " " not in names[0].strip()
     # Printed lines, unlike rows, name their numbers: "epoch 3 loss: 0.41".
-    labelled = any(clock(cell) or cell.rstrip().endswith((":", "=")) for cell in cells)
+    labelled = any(counter_unit(cell) or cell.rstrip().endswith((":", "=")) for cell in cells)
     return numbers >= 2 and not labelled and not any(map(str.strip, cells[len(names) :]))
 
 
@@ -64,7 +64,7 @@ def _has_decimal_comma(lines: Sequence[str], separator: str) -> bool:
     return commas > points or (not points and separator != "," and "," in "".join(cells))
 
 
-def _rows(table: Iterable[list[str]], header: list[str], decimal_comma: bool) -> Rows:
+def _rows(table: Iterable[list[str]], header: list[str], decimal_comma: bool) -> LogRows:
     names: list[str] = []
     for cells in table:
         if len(cells) == len(names) and not decimal_comma:
@@ -94,7 +94,7 @@ def _names(cells: Sequence[str]) -> list[str]:
     return names
 
 
-def _untidy_row(names: Sequence[str], cells: Sequence[str], decimal_comma: bool) -> Rows:
+def _untidy_row(names: Sequence[str], cells: Sequence[str], decimal_comma: bool) -> LogRows:
     record: dict[str, float | str] = {}
     if any(map(str.strip, cells[len(names) :])):  # no telling which cell belongs where
         yield Event.DAMAGED
@@ -102,10 +102,10 @@ def _untidy_row(names: Sequence[str], cells: Sequence[str], decimal_comma: bool)
     for name, cell in zip(names, map(str.strip, cells), strict=False):
         if not cell:
             continue
-        number = to_number(cell.partition("/")[0] if clock(name) else cell, decimal_comma)
+        number = to_number(cell.partition("/")[0] if counter_unit(name) else cell, decimal_comma)
         if number is not None:
             record[name] = number
-        elif clock(name):
+        elif counter_unit(name):
             return  # prose, a rule or a row of totals
         elif not _DIGIT.search(cell) or not (metric(name).known or metric(name).split):
             record[name] = cell

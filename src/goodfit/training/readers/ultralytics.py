@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from goodfit.training.history import Rows
+from goodfit.training.history import LogRows
 from goodfit.training.readers.cells import to_row
 
 _HEADER = re.compile(r"\s*Epoch\s+GPU_mem\s+(.+?)\s+(Instances|labels)\b", re.IGNORECASE)
@@ -13,12 +13,12 @@ _VALIDATION = re.compile(r"\s*all\s+\d+\s+\d+\s+(.+)")
 _SCORES = ("metrics/precision", "metrics/recall", "metrics/mAP50", "metrics/mAP50-95")
 
 
-def read_ultralytics(head: Sequence[str], lines: Iterable[str]) -> Rows | None:
+def read_ultralytics(head: Sequence[str], lines: Iterable[str]) -> LogRows | None:
     header = next(filter(None, map(_HEADER.match, head)), None)
     return _rows(lines, [f"train/{name}" for name in header[1].split()]) if header else None
 
 
-def _rows(lines: Iterable[str], losses: Sequence[str]) -> Rows:
+def _rows(lines: Iterable[str], losses: Sequence[str]) -> LogRows:
     training: dict[str, str] = {}
     for line in lines:
         if found := _TRAINING.match(line):
