@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import Event, History, Rows
+from goodfit.training.history import Event, History, LogRows
 from goodfit.training.readers import series
 from goodfit.training.readers.cells import prefixed
 from goodfit.training.readers.console import read_console
@@ -17,7 +17,7 @@ from goodfit.training.readers.text import decode, head, lines, read_bytes, whole
 from goodfit.training.readers.ultralytics import read_ultralytics
 
 # A reader sees a file's first lines, and returns the rows of all its lines or None to pass.
-Reader = Callable[[Sequence[str], Iterable[str]], Rows | None]
+Reader = Callable[[Sequence[str], Iterable[str]], LogRows | None]
 READERS: tuple[Reader, ...] = (read_json_lines, read_ultralytics, read_table, read_console)
 
 CATBOOST_TABLE = re.compile(r"(learn|test\d*)_error\.tsv")
@@ -29,9 +29,8 @@ def read_file(path: Path) -> History:
     if series.is_event_file(data):
         return History.from_rows(str(path), series.in_order([series.event_points([path])]))
     if series.is_mlflow_file(data):
-        return History.from_rows(
-            str(path), series.in_order([series.mlflow_points(path, path.name)])
-        )
+        points = series.mlflow_points(path, path.name)
+        return History.from_rows(str(path), series.in_order([points]))
     for start, what in _NOT_LOGS.items():
         if data.startswith(start):
             raise InputError(f"{path} is {what}. Save the log as CSV or JSON.")
@@ -45,10 +44,10 @@ def read_file(path: Path) -> History:
         raise InputError(f"Cannot read {path}. {error}") from error
 
 
-def text_rows(text: str, file_name: str) -> Rows:
+def text_rows(text: str, file_name: str) -> LogRows:
     start, length = head(text), whole_length(text)
-    offers = (reader(start, lines(text, length)) for reader in READERS)
-    rows = next(rows for rows in offers if rows is not None)
+    candidates = (reader(start, lines(text, length)) for reader in READERS)
+    rows = next(rows for rows in candidates if rows is not None)
     if table := CATBOOST_TABLE.fullmatch(file_name):  # only the file's name tells the split
         rows = (row if isinstance(row, Event) else prefixed(dict(row), table[1]) for row in rows)
     return chain(rows, [Event.CUT_OFF] * (length < len(text)))

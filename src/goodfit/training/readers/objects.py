@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import Column, History, Rows, with_lost_losses
-from goodfit.training.names import clock, metric
+from goodfit.training.history import History, LogColumn, LogRows, restore_nan_losses
+from goodfit.training.names import counter_unit, metric
 from goodfit.training.readers.cells import NAME_KEYS, SPLIT_KEYS, to_number, to_row
 
 HOLDERS = ("history", "log_history", "evals_result_")  # Keras, Hugging Face, boosted trees
@@ -34,11 +34,11 @@ def from_object(name: str, source: Any) -> History:
     tables = {key: each for key, each in lists.items() if isinstance(each[0], Mapping)}
     if tables:
         return History.from_rows(name, _record_rows(tables))
-    return History(name, with_lost_losses(_columns(lists)))
+    return History(name, restore_nan_losses(_columns(lists)))
 
 
 def _frame_content(frame: Any) -> Any:
-    if clock(str(getattr(getattr(frame, "index", None), "name", ""))):
+    if counter_unit(str(getattr(getattr(frame, "index", None), "name", ""))):
         frame = frame.reset_index(allow_duplicates=True)
     names = [str(name) for name in frame.columns]
     if len(set(names)) < len(names):
@@ -73,7 +73,7 @@ def _holds_numbers(node: Any) -> bool:
     )
 
 
-def _record_rows(tables: Mapping[str, Sequence[Any]]) -> Rows:
+def _record_rows(tables: Mapping[str, Sequence[Any]]) -> LogRows:
     if "log_history" in tables:  # Hugging Face counts steps; its epochs are fractions
         for record in tables["log_history"]:
             if isinstance(record, Mapping):
@@ -85,7 +85,7 @@ def _record_rows(tables: Mapping[str, Sequence[Any]]) -> Rows:
                 yield to_row(record, prefix)
 
 
-def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> Rows:
+def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> LogRows:
     try:
         for entry in iterations:
             record = {"iteration": entry["iteration"]}
@@ -98,7 +98,7 @@ def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> Rows:
         raise InputError("This CatBoost log is damaged. Use its folder's .tsv files.") from error
 
 
-def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, Column]:
+def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, LogColumn]:
     arrays = {}
     for name, items in lists.items():
         numbers = [item if type(item) is float else to_number(item) for item in items]
@@ -111,7 +111,7 @@ def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, Column]:
         if len(values) < longest - 1:  # logged less often, over the same run
             rows = rows * longest // len(values)
         logged = _logged(values)
-        columns[name] = Column(rows[logged], values[logged])
+        columns[name] = LogColumn(rows[logged], values[logged])
     return columns
 
 
