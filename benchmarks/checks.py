@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from worlds import WORLDS
 
 import goodfit
-from goodfit.checks.label_noise import label_noise
+from goodfit.analysis.label_noise import label_noise
 from goodfit.checks.run import inspect
 from goodfit.core.validate import study_data
 

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from goodfit.checks.id_column import id_columns, id_finding
+from goodfit.cli.advice import for_command
 
 ROWS = 500
 
@@ -49,7 +50,7 @@ def test_an_id_in_rows_sorted_by_the_target_is_no_leak(look, patients):
 
 
 def test_advice_can_be_pasted_into_a_shell():
-    advice = id_finding(["a b; c", "-n"], left_out=True).advice
+    advice = for_command(id_finding(["a b; c", "-n"], left_out=True)).advice
     assert advice.endswith("--keep 'a b; c' --keep=-n")
 
 
@@ -66,12 +67,12 @@ LEAKS = {
 @pytest.mark.parametrize("leak", LEAKS)
 def test_a_leak_of_a_class(look, patients, rng, leak):
     X, y = patients
-    kinds, _ = look(X.assign(z=LEAKS[leak](y, rng)), y, command=True)
+    kinds, _ = look(X.assign(z=LEAKS[leak](y, rng)), y)
     finding = kinds["target_leak"]
     assert finding.columns == ("z",)
     assert finding.serious
     assert finding.figures["auc_with"] > finding.figures["auc_without"] + 0.05
-    assert "--drop z" in finding.advice
+    assert "--drop z" in for_command(finding).advice
 
 
 def test_leaks_of_a_quantity_are_named_together(look, patients, rng):

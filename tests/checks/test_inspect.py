@@ -1,7 +1,7 @@
 import numpy as np
 
 from goodfit.checks.run import CHECKS
-from goodfit.engine.lab import Lab
+from goodfit.engine.evaluator import Evaluator
 
 
 def test_one_failing_check_ends_nothing(look, subjects):
@@ -21,7 +21,7 @@ def test_no_check_starts_after_the_deadline(look, subjects):
 
 
 def test_nothing_is_fitted_without_a_suspect(look, rng, monkeypatch):
-    monkeypatch.delattr(Lab, "measure")  # a check that fitted would now fail
+    monkeypatch.delattr(Evaluator, "measure")  # a check that fitted would now fail
     X = rng.normal(size=(500, 10))
     assert not look(X, X[:, :3].sum(axis=1))[0]
 

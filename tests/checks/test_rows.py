@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 
-from goodfit.checks.label_noise import label_noise
+from goodfit.analysis.label_noise import label_noise
 
 ROWS = 4_000
 

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
+from goodfit.cli.advice import for_command
 from goodfit.core.splits import draw_splits, hold_out
 
 
@@ -77,9 +78,9 @@ def test_a_subject_column_in_a_plain_array(look, subjects, numbered_by_label):
 def test_the_user_overrules_subjects(look, subjects):
     X, y, subject = subjects
     frame = pd.DataFrame(X).assign(**{"patient no": [f"P{each}" for each in subject]})
-    kinds, found = look(frame, y, fixed_splits=True, command=True)
+    kinds, found = look(frame, y, fixed_splits=True)
     assert found.data.groups is None
-    assert "--group 'patient no'" in kinds["grouped_rows"].advice
+    assert "--group 'patient no'" in for_command(kinds["grouped_rows"]).advice
     kinds, found = look(frame, y, keep=["patient no"])
     assert not kinds
     assert found.data.groups is None

@@ -63,7 +63,7 @@ def test_models_by_name(check, houses, model, target):
 
 
 def test_short_names_reach_the_models_parameters():
-    from goodfit.tables.models import apply_settings, build
+    from goodfit.cli.models import apply_settings, build
 
     for name, setting, param, value in [
         ("forest", "trees=7", "n_estimators", 7),

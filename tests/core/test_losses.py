@@ -5,8 +5,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer, make_scorer, mean_pinball_loss
 from sklearn.svm import LinearSVC
 
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.validate import study_data
-from goodfit.engine.lab import Lab
+from goodfit.engine.evaluator import score_fitted
 
 WEIGHTS = np.random.default_rng(0).uniform(0.1, 2, 80)
 
@@ -20,7 +21,7 @@ def problem(classes):
 
 def error(model, X, y, scoring, weights=None):
     data, _ = study_data(model, X, y, weights=weights)
-    return Lab(model, data, scoring, 1, 0).score(model.fit(X, y))[0].errors[0]
+    return score_fitted(model.fit(X, y), data, choose_loss(model, data, scoring))[0].errors[0]
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])

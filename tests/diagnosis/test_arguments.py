@@ -27,7 +27,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import goodfit
 from goodfit import InputError
-from goodfit.diagnosis.search import Search
+from goodfit.search.schedule import Schedule
 from goodfit.show.source import assignment
 
 X, y = make_regression(60, 3, noise=40, random_state=0)
@@ -185,7 +185,7 @@ def test_a_doubt_for_want_of_time_does_not_blame_the_rows(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Search, "go_on", interrupt)
+    monkeypatch.setattr(Schedule, "_propose", interrupt)
     with pytest.raises(KeyboardInterrupt) as stop:
         diagnose(DecisionTreeRegressor(), X, y, time=np.arange(60) >= 50)  # too unsure to judge
     assert "too little time" in stop.value.report.headline

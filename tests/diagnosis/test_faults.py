@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import goodfit
-from goodfit.diagnosis import sizing
+from goodfit.diagnosis import sampling
 
 X, y = make_regression(100, 3, noise=20, random_state=0)
 
@@ -138,7 +138,7 @@ def test_a_verdict_from_a_sample_allows_for_the_rows_that_it_lacked(monkeypatch)
     """Sixty weights overfit 100 rows, and not the 20,000 that the model will really have."""
     inputs, target = make_regression(20_000, 60, n_informative=3, noise=60, random_state=0)
     assert diagnose(Ridge(1e-3), inputs[:100], target[:100]).verdict == "overfit"
-    monkeypatch.setattr(sizing, "MOST_ROWS", 300)
+    monkeypatch.setattr(sampling, "MOST_ROWS", 300)
     report = diagnose(Ridge(1e-3), inputs, target)
     assert report.verdict == "good"
     (sampled,) = [each for each in report.findings if each.kind == "sampled"]
@@ -148,7 +148,7 @@ def test_a_verdict_from_a_sample_allows_for_the_rows_that_it_lacked(monkeypatch)
 
 
 def test_neighbours_say_what_all_the_rows_will_cost(monkeypatch):
-    monkeypatch.setattr(sizing, "MOST_ROWS_IF_QUADRATIC", 200)
+    monkeypatch.setattr(sampling, "MOST_ROWS_IF_QUADRATIC", 200)
     report = diagnose(KNeighborsRegressor(1), *make_regression(2000, 3, noise=60, random_state=0))
     assert report.verdict == "overfit"
     assert "square of its rows" in " ".join(str(report).split())

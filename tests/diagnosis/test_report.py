@@ -1,4 +1,6 @@
+import pickle
 import re
+from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,8 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import goodfit
+from goodfit.diagnosis import sampling
+from goodfit.engine.task import Task
 
 HOSTILE = "<script>document.title='x'</script> $\\frac$ [red]\x1b[31m"
 
@@ -83,8 +87,37 @@ def test_every_field_of_schema_version_1_is_still_there(report):
     assert stored["winner"].keys() >= {"description", "gain", "code", "cures"}
 
 
-def test_the_studies_are_computed_once_and_only_when_asked_for():
-    report = diagnose(*one_input())
-    assert not {"forecast", "bias_variance"} & vars(report).keys()
-    assert report.bias_variance is report.bias_variance
+def test_the_studies_come_with_the_report(report):
     assert report.bias_variance.variance.value == pytest.approx(0.3**2, rel=0.5)
+    assert report.forecast.rows == 400
+    assert list(report.forecast.best_settings.index) == [38, 75]
+
+
+def test_a_roomy_budget_keeps_the_forecast():
+    assert goodfit.diagnose(*one_input(), cv=3, rivals=False, time_budget=3600, n_jobs=1).forecast
+
+
+@pytest.mark.parametrize(
+    "case", [one_input(), (Ridge(300), *make_regression(120, 5, noise=9, random_state=0))]
+)
+def test_showing_a_report_fits_nothing(case, monkeypatch, tmp_path):
+    report = diagnose(*case)
+    monkeypatch.delattr(Task, "run")
+    monkeypatch.delattr("goodfit.engine.evaluator.fit_fresh")
+    report.save(tmp_path / "report.html")
+    assert "four times the rows" in str(report)
+    for study in (report.forecast, report.bias_variance):
+        study.save(tmp_path / "study.html")
+        assert study.to_dict()
+
+
+@pytest.mark.parametrize("most_rows", [500, 5000])
+def test_a_report_is_frozen_and_its_pickle_holds_no_table(most_rows, monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_ROWS", most_rows)
+    X, y = make_regression(3000, 60, noise=9, random_state=0)
+    report = goodfit.diagnose(Ridge(1e3), X, y, rivals=False, n_jobs=1)
+    with pytest.raises(FrozenInstanceError):
+        report.headline = "All is well."
+    stored = pickle.dumps(report)
+    assert len(stored) < X.nbytes / 4
+    assert pickle.loads(stored).best_estimator.score(X, y) > 0.9

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import goodfit
 from goodfit import InputError
-from goodfit.diagnosis import sizing
+from goodfit.diagnosis import sampling
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -196,7 +196,7 @@ def test_a_frozen_model_is_refused_at_any_depth(wrap):
 
 @pytest.mark.parametrize("options", [{"time_budget": 600}, {}])
 def test_changing_the_table_afterwards_changes_nothing(options, monkeypatch):
-    monkeypatch.setattr(sizing, "MOST_ROWS", 500 if options else 100)
+    monkeypatch.setattr(sampling, "MOST_ROWS", 500 if options else 100)
     X, y = table()
     inputs, target = X.to_numpy(copy=True), y.copy()
     report = diagnose(Ridge(1e3), inputs, target, rivals=False, **options)

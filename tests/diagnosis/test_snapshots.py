@@ -86,8 +86,10 @@ def assert_same(found, wanted, path="report"):
         assert len(found) == len(wanted), path
         for place, pair in enumerate(zip(found, wanted, strict=True)):
             assert_same(*pair, f"{path}[{place}]")
-    else:  # other processors round otherwise, and iterative solvers magnify that
+    elif isinstance(wanted, float):  # other processors round otherwise, which solvers magnify
         assert found == pytest.approx(wanted, rel=1e-3, abs=1e-4), path
+    else:
+        assert found == wanted, path
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -14,20 +14,25 @@ from sklearn.svm import LinearSVR
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_info
 
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.validate import study_data
-from goodfit.engine.calm import one_thread, quiet
-from goodfit.engine.lab import Lab
+from goodfit.engine.evaluator import Evaluator
+from goodfit.engine.fit_context import captured_warnings, one_thread
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status
+from goodfit.stats.validation import Validation
 
 X, y = make_regression(60, 5, noise=10, random_state=0)
 
 
 def measure(model, grid, n_jobs=1, **per_row):
-    with Lab(model, study_data(model, X, y, **per_row)[0], None, n_jobs, 0) as lab:
-        lab.workers.eager = True
-        splits = lab.splits(3)
-        return lab.measure([Grid(model, list(ParameterGrid(grid)))], splits), splits
+    data = study_data(model, X, y, **per_row)[0]
+    with Evaluator(
+        Validation.drawn(data, choose_loss(model, data, None), 3, 0), n_jobs
+    ) as evaluator:
+        evaluator.workers.eager = True
+        sweep = evaluator.measure([Grid(model, list(ParameterGrid(grid)))])
+    return sweep, sweep.splits
 
 
 def test_early_steps_are_fitted_once_per_split_and_setting_of_their_own():
@@ -86,7 +91,7 @@ def test_a_search_inside_the_model_keeps_groups_apart():
 
 def test_threads_and_warnings_are_as_they_were_afterwards():
     before = [pool["num_threads"] for pool in threadpool_info()], list(warnings.filters)
-    with one_thread(), quiet() as heard:
+    with one_thread(), captured_warnings() as heard:
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
         warnings.warn("one of many", FutureWarning, stacklevel=1)
     assert list(heard) == [FutureWarning]

@@ -15,10 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from goodfit.core.pipelines import fit_fresh
+from goodfit.core.predictions import predictions_of
 from goodfit.core.splits import draw_splits
 from goodfit.core.validate import study_data
 from goodfit.engine.plan import Rules, plan
-from goodfit.engine.row_losses import said
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers
 from goodfit.nets import NetClassifier, NetRegressor, path, training
@@ -41,7 +41,7 @@ SETTINGS = list(
 
 class Keep:
     def held_out(self, block, rows):
-        return {"said": said(block, rows.data)}
+        return {"said": predictions_of(block, rows.data)}
 
     def training_rows(self, job, split):
         return None

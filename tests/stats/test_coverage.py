@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from goodfit.stats.held_out import HeldOut, Scale
+from goodfit.stats.held_out import HeldOutLosses, Scale
 
 DRAWS, FOLDS = 600, 10
 
@@ -14,7 +14,7 @@ def held_out(losses):
     """From (candidates, rows) losses, whose rows fall into folds in turn."""
     folds = np.array_split(np.arange(losses.shape[1]), FOLDS)
     by_fold = [losses[:, rows] for rows in folds]
-    return HeldOut.of(by_fold, folds, [np.ones(len(rows)) for rows in folds], 1 / 9, Scale())
+    return HeldOutLosses.of(by_fold, folds, [np.ones(len(rows)) for rows in folds], 1 / 9, Scale())
 
 
 def cross_validated_least_squares(rng, rows, widths):

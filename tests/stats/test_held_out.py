@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from goodfit.stats.held_out import HeldOut, Scale
+from goodfit.stats.held_out import HeldOutLosses, Scale
 from goodfit.stats.selection import simplest_within
 
 
 def held_out(losses, units=None, repeats=1):
     losses = np.atleast_2d(losses)
     units = np.arange(losses.shape[1]) if units is None else units
-    return HeldOut.of(
+    return HeldOutLosses.of(
         [losses] * repeats, [units] * repeats, [np.ones(len(units))] * repeats, 0, Scale()
     )
 
@@ -29,7 +29,7 @@ def test_repeats_and_rows_of_one_group_are_not_new_rows():
 
 
 def test_no_misses_in_few_rows_is_no_proof_of_none():
-    evidence = HeldOut.of(
+    evidence = HeldOutLosses.of(
         [np.zeros((1, 50))], [np.arange(50)], [np.ones(50)], 0, Scale(one_miss=1 / 50)
     )
     assert evidence.error(0).high == pytest.approx(3 / 50)

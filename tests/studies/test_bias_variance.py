@@ -10,9 +10,6 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import goodfit
-from goodfit.core.validate import study_data
-from goodfit.engine.lab import Lab
-from goodfit.studies.bias_variance.run import bias_variance_in
 
 
 def wave(X):
@@ -92,10 +89,10 @@ def test_copies_of_a_row_stay_in_one_half():
     assert grouped.variance.value == pytest.approx(split(model, X, y, grid).variance.value, 0.15)
 
 
-def test_a_known_floor_bounds_the_noise():
-    model = LinearRegression()
-    lab = Lab(model, study_data(model, *draw(100), time=np.arange(100))[0], None, 1, 0)
-    assert bias_variance_in(lab, model, floor=0.26).noise_at_most.value == 0.26
+def test_the_best_rival_bounds_the_noise(monkeypatch):
+    monkeypatch.setattr("goodfit.studies.bias_variance.run.rivals_loss", lambda *_: 0.26)
+    parts = goodfit.bias_variance(LinearRegression(), *draw(100), time=np.arange(100), n_jobs=1)
+    assert parts.noise_at_most.value == 0.26
 
 
 def test_simulated_least_squares_has_its_textbook_parts():

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import goodfit
-from goodfit.core.validate import study_data
-from goodfit.engine.lab import Lab
+from goodfit.studies.effort import validation_for
 from goodfit.studies.forecast.growth import halvings
-from goodfit.studies.forecast.run import forecast_in
 
 
 def linear(rows, seed=0, columns=30):
@@ -23,13 +22,14 @@ def linear(rows, seed=0, columns=30):
     return X, X.sum(axis=1) * 2 / columns**0.5 + rng.normal(size=rows)
 
 
-def lab_for(model, X, y, scoring=None, **per_row):
-    return Lab(model, study_data(model, X, y, **per_row)[0], scoring, 1, 0)
+def validation_of(X, y, cv=None, groups=None, time=None):
+    return validation_for(Ridge(), X, y, (groups, time), None, cv, 0)
 
 
 def frugal(model, X, y, rows=None, floor=1.1, **options):
-    """With a floor at hand, as in a diagnosis, no rivals are fitted."""
-    return forecast_in(lab_for(model, X, y, **options), model, rows or 4 * len(y), floor=floor)
+    """With a floor at hand, no rivals are fitted."""
+    with mock.patch("goodfit.studies.forecast.run.rivals_loss", return_value=floor):
+        return goodfit.forecast(model, X, y, rows, n_jobs=1, **options)
 
 
 def true_error(model, rows, columns):
@@ -100,9 +100,9 @@ def test_rows_sorted_by_class_give_a_whole_curve():
 
 def test_subsets_hold_whole_groups():
     groups = np.arange(200) // 5
-    lab = lab_for(Ridge(), *linear(200), groups=groups)
-    splits = lab.splits(4)
-    halves, quarters = halvings(lab, splits, 2)
+    validation = validation_of(*linear(200), 4, groups=groups)
+    splits = validation.splits
+    halves, quarters = halvings(validation, splits, 2)
     for whole, half, quarter in zip(splits, halves, quarters, strict=True):
         assert set(quarter.train) < set(half.train) < set(whole.train)
         assert set(np.unique(groups[quarter.train], return_counts=True)[1]) == {5}
@@ -110,8 +110,8 @@ def test_subsets_hold_whole_groups():
 
 def test_subsets_are_the_latest_rows_before_those_held_out():
     time = np.random.default_rng(0).permutation(200)
-    lab = lab_for(Ridge(), *linear(200), time=time)
-    for train, test in halvings(lab, lab.splits(), 1)[0]:
+    validation = validation_of(*linear(200), time=time)
+    for train, test in halvings(validation, validation.splits, 1)[0]:
         first = time[test].min()
         assert sorted(time[train]) == list(range(first - len(train), first))
 
@@ -182,8 +182,7 @@ def test_as_a_user_calls_it(tmp_path):
 
 
 def test_leaving_one_out_falls_back_on_folds():
-    lab = lab_for(Ridge(), *linear(60, columns=2))
-    assert "10-fold" in forecast_in(lab, Ridge(), 240, LeaveOneOut(), 1.0).method
+    assert "10-fold" in frugal(Ridge(), *linear(60, columns=2), cv=LeaveOneOut()).method
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import goodfit
-from goodfit.families import registry, ridge
+from goodfit.families import registry
 from goodfit.families.base import Axis
+from goodfit.families.kinds import ridge
 
 X, y = load_diabetes(return_X_y=True, as_frame=True)
 X, y = X[:200], y[:200]

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
 from goodfit.checks.likeness import likeness
-from goodfit.checks.table import Table
+from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array
 
 SUBJECT_ROWS = 4  # from which a cluster is a subject, not a row with a copy or two
@@ -45,7 +45,7 @@ class Pairs(NamedTuple):
     rows: int
 
 
-def find_clusters(table: Table, target: Array, rng: np.random.Generator) -> Clusters | None:
+def find_clusters(table: NumericTable, target: Array, rng: np.random.Generator) -> Clusters | None:
     measured = np.flatnonzero(_measurements(table))
     if len(measured) < 2 or len(table.cells) < 40:
         return None
@@ -73,7 +73,7 @@ def joined(first: Array | None, second: Array) -> Array:
     return _components(first, second + first.max() + 1, first.max() + second.max() + 2)[first]
 
 
-def _measurements(table: Table) -> Array:
+def _measurements(table: NumericTable) -> Array:
     """Columns with many values and no common one. Others form clusters by their nature."""
     sample = np.sort(table.sample)
     fifth = max(sample.shape[1] // 5, 1)
@@ -82,7 +82,7 @@ def _measurements(table: Table) -> Array:
     return varied & ~lumpy & (table.kinds == "number") & (table.filled > 0.9 * sample.shape[1])
 
 
-def _points(table: Table, columns: Array, rng: np.random.Generator) -> Array:
+def _points(table: NumericTable, columns: Array, rng: np.random.Generator) -> Array:
     """Quantiles, so that no unit or tail matters. Ties are spread out, or they would cluster."""
     points = np.empty((len(table.cells), len(columns)), np.float32, order="F")
     for place, column in enumerate(columns):

@@ -1,16 +1,17 @@
 """What a check is given and what it hands back. A check is a function from one to the other."""
 
-import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from goodfit.checks.clusters import Clusters
-from goodfit.checks.table import Table
+from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
+
+MOOT = {"group": "only these subjects matter", "time": "later rows do not matter"}
 
 
 class Skipped(Exception):
@@ -21,13 +22,12 @@ class Skipped(Exception):
 class Case:
     data: Data  # with the groups and time that are declared, or that earlier checks found
     declared: Data  # as the user passed it
-    table: Table
+    table: NumericTable
     target: Array  # as the screens read it: classes, or ranks
     clusters: Callable[[], Clusters | None]  # sought once, by the first check that asks
     test: Data | None
     row_numbers: Array
     keep: frozenset[str]
-    command: bool
     scoring: Any
     seed: int
     n_jobs: int | None
@@ -52,26 +52,11 @@ class Outcome:
         return self.groups is not None or self.time is not None
 
 
-def options(name: str, columns: Iterable[str]) -> str:
-    """An option for each column, ready to paste into a shell: --drop a --drop 'b c'."""
-    return " ".join(
-        f"--{name}{'=' if column.startswith('-') else ' '}{shlex.quote(column)}"
-        for column in columns
-    )
-
-
-def how_to_declare(
-    case: Case, what: Literal["group", "time"], column: str | None, moot: str
-) -> str:
-    """Advice to declare groups or time, or to overrule them in the case that they are `moot`."""
+def how_to_declare(case: Case, what: Literal["group", "time"], column: str | None) -> str:
+    """Advice to declare groups or time, or to overrule them."""
     keyword = "groups=" if what == "group" else "time="
     if column is None:
-        say = f"--{what} COLUMN" if case.command else keyword
-        return f"If you know the {what} of each row, declare it with {say}"
-    if case.command:
-        say, overrule = options(what, [column]), options("keep", [column])
-    else:
-        X, place = case.data.X, case.data.columns.index(column)
-        picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
-        say, overrule = f"{keyword}X[{picked}]", "cv=10"
-    return f"Declare it with {say}, or if {moot}, pass {overrule}"
+        return f"If you know the {what} of each row, declare it with {keyword}"
+    X, place = case.data.X, case.data.columns.index(column)
+    picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
+    return f"Declare it with {keyword}X[{picked}], or if {MOOT[what]}, pass cv=10"

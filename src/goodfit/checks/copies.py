@@ -5,7 +5,7 @@ import pandas as pd
 
 from goodfit.checks.clusters import SUBJECT_ROWS
 from goodfit.checks.likeness import likeness, neighbours
-from goodfit.checks.table import Table, target_of
+from goodfit.checks.table import NumericTable, target_of
 from goodfit.core.data import Array, Data, Inputs
 
 EDITED_BLOCKS = 8
@@ -14,7 +14,7 @@ FEWEST_COPIES = 3
 SMALLEST_SHARE = 0.005
 
 
-def row_hashes(table: Table) -> Array:
+def row_hashes(table: NumericTable) -> Array:
     return _block_hashes(table, 1)[:, 0]
 
 
@@ -27,7 +27,7 @@ def target_hashes(data: Data) -> Array:
     return np.asarray(_hash(targets, -1 - np.arange(targets.shape[1])).sum(axis=1))
 
 
-def copy_groups(table: Table, data: Data, rng: np.random.Generator) -> Array | None:
+def copy_groups(table: NumericTable, data: Data, rng: np.random.Generator) -> Array | None:
     """A number for each row, which its copies share. None if chance explains the repeats."""
     inputs = pd.factorize(row_hashes(table))[0]
     distinct = inputs.max() + 1
@@ -50,7 +50,7 @@ def copy_groups(table: Table, data: Data, rng: np.random.Generator) -> Array | N
     return np.asarray(rows) if stacked or (noisy and _beyond_chance(blocks, rows, rng)) else None
 
 
-def edited_groups(table: Table, data: Data, rng: np.random.Generator) -> Array | None:
+def edited_groups(table: NumericTable, data: Data, rng: np.random.Generator) -> Array | None:
     """The same for rows that match in their target and in all but a few neighbouring columns."""
     if len(table.names) < EDITED_BLOCKS:
         return None
@@ -90,7 +90,7 @@ def _beyond_chance(blocks: Array, groups: Array, rng: np.random.Generator) -> bo
     return bool(repeated > 4 * chance + 4 * np.sqrt(chance))
 
 
-def _one_scale(table: Table, distinct: int) -> bool:
+def _one_scale(table: NumericTable, distinct: int) -> bool:
     """Whether one coarse column settles the whole row, as an age does with its square."""
     if distinct > len(table.rows):
         return False
@@ -102,7 +102,7 @@ def _one_scale(table: Table, distinct: int) -> bool:
     return False
 
 
-def _block_hashes(table: Table, blocks: int) -> Array:
+def _block_hashes(table: NumericTable, blocks: int) -> Array:
     """(rows, blocks): a hash of each run of columns. Their sum is the hash of the row."""
     matrix: Inputs = table.cells if table.whole is None else table.whole
     rows, width = matrix.shape

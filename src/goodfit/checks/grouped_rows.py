@@ -11,7 +11,7 @@ from goodfit.checks.likeness import likeness, neighbours, shared
 from goodfit.checks.names import names_a_code, names_a_subject, names_a_time
 from goodfit.checks.probe import Contrast, Probe, Trial
 from goodfit.checks.splitting import can_split
-from goodfit.checks.table import Table
+from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 from goodfit.show.words import number
@@ -118,7 +118,7 @@ def _is_numbering(values: Array, sizes: Array) -> bool:
     return bool(fills or np.all(np.diff(values) >= 0) or sizes.var() < 0.3 * (sizes.mean() - 1))
 
 
-def _parts(table: Table, first: Array, second: Array, tied: Array) -> bool:
+def _parts(table: NumericTable, first: Array, second: Array, tied: Array) -> bool:
     """Whether many inputs are alike in the `tied` pairs of rows, and unrelated in the others."""
     first, second, tied, shown = first[:5000], second[:5000], tied[:5000], slice(100)
     apart = np.nan_to_num(np.abs(table.cells[first, shown] - table.cells[second, shown]))
@@ -145,10 +145,12 @@ def _with_levels(new: Trial, target: Array, groups: Array) -> Trial:
 
     A forest learns a subject's level poorly from a few rows, and a linear model learns it well.
     """
-    errors = np.nan_to_num(target - new.said)
+    errors = np.nan_to_num(target - new.predicted)
     # Dividing by one row more than there are shrinks the levels of small subjects.
-    said = new.said + (np.bincount(groups, errors)[groups] - errors) / np.bincount(groups)[groups]
-    return Trial((target - said) ** 2 / target.var(), said, new.units)
+    predicted = (
+        new.predicted + (np.bincount(groups, errors)[groups] - errors) / np.bincount(groups)[groups]
+    )
+    return Trial((target - predicted) ** 2 / target.var(), predicted, new.units)
 
 
 def _is_named(name: str) -> bool:
@@ -165,7 +167,7 @@ def _finding(case: Case, suspect: Suspect, contrast: Contrast, seen: str) -> Fin
         "grouped_rows",
         f"{fact} {contrast.sentence(seen, 'on new subjects')}",
         () if column is None else (column,),
-        advice=how_to_declare(case, "group", column, "only these subjects matter"),
+        advice=how_to_declare(case, "group", column),
         serious=True,
         figures={"subjects": subjects, **contrast.figures},
     )

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from goodfit.checks.clusters import SUBJECT_ROWS
-from goodfit.checks.contract import options
 from goodfit.checks.copies import row_hashes
 from goodfit.checks.likeness import shared
 from goodfit.checks.names import names_a_code, names_a_subject, names_a_time, names_an_index
-from goodfit.checks.table import Table, as_frame, target_of
+from goodfit.checks.table import NumericTable, as_frame, target_of
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
@@ -19,23 +18,21 @@ from goodfit.show.words import listing
 
 def id_columns(data: Data, keep: Collection[str] = ()) -> list[str]:
     """The columns of IDs, names and row numbers, apart from those in `keep`."""
-    return find_ids(data, Table.of(data), keep)
+    return find_ids(data, NumericTable.of(data), keep)
 
 
-def id_finding(columns: Sequence[str], left_out: bool, command: bool = True) -> Finding:
+def id_finding(columns: Sequence[str], left_out: bool) -> Finding:
     names, one = listing(map(repr, columns)), len(columns) == 1
     it = "it" if one else "them"
-    fact = f"{names} {'names or numbers' if one else 'name or number'} the rows"
+    message = f"{names} {'names or numbers' if one else 'name or number'} the rows"
     if left_out:
-        message = f"{fact}, so the model was built without {it}."
-        advice = f"To use {it} anyway: {options('keep', columns)}"
+        message += f", so the model was built without {it}."
     else:
-        message = f"{fact}. A model can memorise {it}, but learns nothing about new rows."
-        advice = f"Leave {it} out: {options('drop', columns)}" if command else f"Drop {it} from X."
-    return Finding("id_column", message, tuple(columns), advice=advice)
+        message += f". A model can memorise {it}, but learns nothing about new rows."
+    return Finding("id_column", message, tuple(columns), advice=f"Drop {it} from X.")
 
 
-def find_ids(data: Data, table: Table, keep: Collection[str]) -> list[str]:
+def find_ids(data: Data, table: NumericTable, keep: Collection[str]) -> list[str]:
     varied = (table.levels > 0.3 * len(table.rows)) & (table.kinds != "date")
     distinct_rows = cache(lambda: len(pd.unique(row_hashes(table))))
     found = [
@@ -46,7 +43,7 @@ def find_ids(data: Data, table: Table, keep: Collection[str]) -> list[str]:
     return found if len(found) < len(table.names) else []
 
 
-def _is_id(data: Data, table: Table, place: int, distinct_rows: Callable[[], int]) -> bool:
+def _is_id(data: Data, table: NumericTable, place: int, distinct_rows: Callable[[], int]) -> bool:
     name, text = table.names[place], table.kinds[place] == "text"
     if not (table.integral[place] or names_an_index(name)):
         return False

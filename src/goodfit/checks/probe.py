@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-from sklearn.metrics import r2_score, roc_auc_score
 
+from goodfit.analysis.measures import measures_of
 from goodfit.checks.contract import Case, Skipped
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.splits import draw_splits, subsample
-from goodfit.engine.lab import Lab
+from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.run import Grid
-from goodfit.stats.held_out import HeldOut, Ratio, Scale
+from goodfit.stats.held_out import HeldOutLosses, Ratio, Scale
+from goodfit.stats.validation import Validation
 
 MOST_ROWS = 4_500
 MOST_COLUMNS = 120
@@ -31,7 +33,7 @@ class Trial:
     """Held-out results for each row of a probe's sample: NaN for one that was never held out."""
 
     losses: Array
-    said: Array
+    predicted: Array
     units: Array
 
 
@@ -101,11 +103,11 @@ class Probe:
         """With losses on the target's ranks, if it is a quantity, so that no tail decides."""
         if self.case.data.classes is not None:
             return trial
-        said = trial.said.reshape(len(self.rows), -1)[:, 0]
+        predicted = trial.predicted.reshape(len(self.rows), -1)[:, 0]
         target = self.case.data.target[self.rows].reshape(len(self.rows), -1)[:, 0]
         values, counts = np.unique(target, return_counts=True)
         middles = (counts.cumsum() - counts / 2) / len(target)
-        errors = np.interp(said, values, middles) - np.interp(target, values, middles)
+        errors = np.interp(predicted, values, middles) - np.interp(target, values, middles)
         return replace(trial, losses=12 * errors**2)  # ranks have a variance of 1/12
 
     def contrast(self, fooled: Trial, honest: Trial) -> Contrast:
@@ -113,11 +115,11 @@ class Probe:
         both = np.isfinite(fooled.losses + honest.losses)
         losses = np.stack([fooled.losses[both], honest.losses[both]])
         scale = Scale(negligible=1e-3)
-        paired = HeldOut.of([losses], [honest.units[both]], [np.ones(both.sum())], 0.0, scale)
+        paired = HeldOutLosses.of([losses], [honest.units[both]], [np.ones(both.sum())], 0.0, scale)
         ratio = paired.ratios(0)[1]
         target = self.case.data.target[self.rows][both]
-        measure, first = score(target, fooled.said[both], self.case.scoring)
-        _, second = score(target, honest.said[both], self.case.scoring)
+        measure, first = score(target, fooled.predicted[both], self.case.scoring)
+        _, second = score(target, honest.predicted[both], self.case.scoring)
         return Contrast(measure, first, second, ratio)
 
 
@@ -126,26 +128,26 @@ def held_out(case: Case, data: Data, leaf: int = 1, share: float = SHARE) -> Tri
     share = 1.0 if data.X.shape[1] < 6 else share
     forest = kind(TREES, min_samples_leaf=leaf, max_features=share, random_state=case.seed)
     splits = draw_splits(data, FOLDS, case.seed)
-    scoring = "r2" if data.classes is None else None
-    with Lab(forest, data, scoring, case.n_jobs, case.seed) as lab:
-        lab.deadline = case.deadline
-        sweep = lab.measure([Grid(forest)], splits, predictions=True)
+    loss = choose_loss(forest, data, "r2" if data.classes is None else None)
+    validation = Validation.on(data, loss, splits, case.seed)
+    with Evaluator(validation, case.n_jobs) as evaluator:
+        sweep = evaluator.measure([Grid(forest)], predictions=True, deadline=case.deadline)
     if not all(sweep.outputs):
         raise Skipped(sweep.first_error(0) or "time ran out")
     losses = np.full(len(data), np.nan)
-    said = np.full((len(data), *sweep.outputs[0]["said"].shape[2:]), np.nan)
+    predicted = np.full((len(data), *sweep.outputs[0]["predictions"].shape[2:]), np.nan)
     for (_, test), outputs in zip(splits, sweep.outputs, strict=True):
-        losses[test], said[test] = outputs["loss"][0], outputs["said"][0]
-    return Trial(losses, said, lab.units)
+        losses[test], predicted[test] = outputs["loss"][0], outputs["predictions"][0]
+    return Trial(losses, predicted, validation.units)
 
 
-def score(target: Array, said: Array, scoring: object = None) -> tuple[str, float]:
+def score(target: Array, predicted: Array, scoring: object = None) -> tuple[str, float]:
     """A measure that people read, and its value."""
-    if target.dtype.kind == "f":
-        return "R²", float(r2_score(target, said))
-    if said.shape[1] == 2 and np.ptp(target) and scoring != "accuracy":
-        return "AUC", float(roc_auc_score(target, said[:, 1]))
-    return "accuracy", float(np.mean(said.argmax(axis=1) == target))
+    classes = None if target.dtype.kind == "f" else np.arange(predicted.shape[1])
+    found = measures_of(
+        Data(target, target, target, classes).rows(), predicted, scoring != "accuracy"
+    )
+    return next((name, found[name]) for name in ("R²", "AUC", "accuracy") if name in found)
 
 
 def as_ranks(cells: Array) -> Array:

@@ -1,6 +1,5 @@
 """Run the checks in turn, each on the splits that the earlier ones call for."""
 
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -18,14 +17,15 @@ from goodfit.checks.outlier import outlier
 from goodfit.checks.rare_class import rare_class
 from goodfit.checks.shift import shift
 from goodfit.checks.splitting import settle
-from goodfit.checks.table import Table, target_of
+from goodfit.checks.table import NumericTable, target_of
 from goodfit.checks.target_leak import target_leak
 from goodfit.checks.time_order import time_order
+from goodfit.core.budget import has_passed
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import described
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import steps_of
-from goodfit.engine.calm import one_thread, quiet
+from goodfit.engine.fit_context import captured_warnings, one_thread
 
 Check = Callable[[Case], Outcome | None]
 
@@ -59,20 +59,15 @@ def inspect(
     row_numbers: Array,
     keep: Collection[str] = (),
     fixed_splits: bool = False,
-    command: bool = False,
     seed: int,
     n_jobs: int | None,
     deadline: float = np.inf,
     checks: Sequence[Check] = CHECKS,
 ) -> Inspection:
-    """Look for traps in `data`. No check starts after `deadline`, by time.time().
-
-    The command reports ID columns itself, since it may leave them out, so with `command` they are
-    only hidden from the other checks.
-    """
-    with quiet(), one_thread():
+    """Look for traps in `data`. No check starts after `deadline`."""
+    with captured_warnings(), one_thread():
         try:
-            whole = Table.of(data)
+            whole = NumericTable.of(data)
             ids, unread = find_ids(data, whole, keep), _unread(model, data)
         except Exception as error:
             return Inspection(data, skipped={check.__name__: _reason(error) for check in checks})
@@ -86,7 +81,6 @@ def inspect(
             test=test,
             row_numbers=np.asarray(row_numbers),
             keep=frozenset(keep),
-            command=command,
             scoring=scoring,
             seed=seed,
             n_jobs=n_jobs,
@@ -95,8 +89,8 @@ def inspect(
         outcomes, skipped = _run(checks, case)
     settled, granted = settle(data, outcomes)
     findings = [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
-    if not command and (read := [name for name in ids if name not in unread]):
-        findings.append(id_finding(read, left_out=False, command=False))
+    if read := [name for name in ids if name not in unread]:
+        findings.append(id_finding(read, left_out=False))
     return Inspection(
         data if fixed_splits else settled,
         sorted(findings, key=lambda finding: not finding.serious),
@@ -109,7 +103,7 @@ def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, 
     outcomes, skipped = [], {}
     for check in checks:
         try:
-            if time.time() >= case.deadline:
+            if has_passed(case.deadline):
                 raise Skipped("time ran out")
             if outcome := check(case):
                 outcomes.append(outcome)

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, kolmogorov
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.copies import copy_groups, row_hashes, target_hashes
 from goodfit.checks.probe import MOST_COLUMNS, as_ranks, held_out, score
-from goodfit.checks.table import Table, as_frame
+from goodfit.checks.table import NumericTable, as_frame
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import count, listing
@@ -22,7 +22,7 @@ def shift(case: Case) -> Outcome | None:
     if case.test is None:
         raise Skipped("there are no test rows")
     both = _stacked(case.data, case.test)
-    table = Table.of(both)
+    table = NumericTable.of(both)
     if table.whole is None:
         table = table.without({*table.names} - {*case.table.names})
     is_test = np.arange(len(both)) >= len(case.data)
@@ -57,7 +57,7 @@ def _stacked(train: Data, test: Data) -> Data:
     return Data(X, y, *pd.factorize(y))
 
 
-def _overlap(case: Case, both: Data, table: Table, is_test: Array) -> Finding | None:
+def _overlap(case: Case, both: Data, table: NumericTable, is_test: Array) -> Finding | None:
     hashes = pd.Series(row_hashes(table) + target_hashes(both))
     seen = int(hashes[is_test].isin(hashes[~is_test]).sum())
     rows = int(is_test.sum())
@@ -78,7 +78,7 @@ def _overlap(case: Case, both: Data, table: Table, is_test: Array) -> Finding | 
     )
 
 
-def _differences(case: Case, both: Data, table: Table, is_test: Array) -> Finding | None:
+def _differences(case: Case, both: Data, table: NumericTable, is_test: Array) -> Finding | None:
     rng = case.rng()
     rows = np.concatenate(
         [rng.permutation(np.flatnonzero(side))[:MOST_ROWS] for side in (~is_test, is_test)]
@@ -102,7 +102,7 @@ def _differences(case: Case, both: Data, table: Table, is_test: Array) -> Findin
     X = np.column_stack([cells[:, places[:MOST_COLUMNS]], target])
     sides = side.astype(int)
     told = held_out(case, Data(as_ranks(X), sides, sides, np.arange(2)), leaf=5)
-    _, auc = score(sides, told.said)
+    _, auc = score(sides, told.predicted)
     where = listing([*(["the target"] if moved[-1] else []), *map(repr, names)])
     return Finding(
         "shift",

@@ -18,7 +18,7 @@ SPARSE_COLUMNS = 100
 
 
 @dataclass(frozen=True)
-class Table:
+class NumericTable:
     """Numbers stay, a date counts seconds, text is its place in the alphabet and a gap is NaN."""
 
     cells: Array
@@ -27,20 +27,22 @@ class Table:
     whole: Inputs = None  # a sparse matrix, of which `cells` holds only some columns
 
     @staticmethod
-    def of(data: Data) -> "Table":
+    def of(data: Data) -> "NumericTable":
         if not sparse.issparse(data.X):
             cells, kinds = as_cells(data.X)
             named = len(data.columns) == len(kinds)
-            return Table(cells, data.columns if named else _numbered(len(kinds)), kinds)
+            return NumericTable(cells, data.columns if named else _numbered(len(kinds)), kinds)
         whole = sparse.csr_array(data.X, dtype=float, copy=True)
         whole.sum_duplicates()
         whole.eliminate_zeros()
         shown = _telling_columns(whole, data)
         names = data.columns
         kinds = np.full(len(shown), "number")
-        return Table(whole[:, shown].toarray(), [names[each] for each in shown], kinds, whole)
+        return NumericTable(
+            whole[:, shown].toarray(), [names[each] for each in shown], kinds, whole
+        )
 
-    def without(self, names: Collection[str]) -> "Table":
+    def without(self, names: Collection[str]) -> "NumericTable":
         """The other columns, if there are any."""
         kept = [place for place, name in enumerate(self.names) if name not in names]
         if len(kept) in (0, len(self.names)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from goodfit.checks.contract import Case, Outcome, Skipped, options
+from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.likeness import along
 from goodfit.checks.probe import Contrast, Probe, Trial
 from goodfit.core.data import Array
@@ -60,7 +60,7 @@ def target_leak(case: Case) -> Outcome | None:
     if not any(contrast.flatters(each.way.ratio, each.way.drop) for each in leaks):
         return None
     by_gaps = all(each.way is BY_GAPS for each in suspects)
-    return Outcome(_finding(names, by_gaps, contrast, case.command))
+    return Outcome(_finding(names, by_gaps, contrast))
 
 
 def _suspects(case: Case) -> list[Suspect]:
@@ -116,7 +116,7 @@ def _follows_target(probe: Probe, rest: Trial, suspect: Suspect) -> bool:
     place, way, strength = suspect
     known = np.isfinite(rest.losses) & ~np.isnan(table.cells[probe.rows, place])
     values, count = table.cells[probe.rows[known], place], np.count_nonzero(known)
-    guess = rest.said[known].reshape(count, -1)
+    guess = rest.predicted[known].reshape(count, -1)
     target = data.target[probe.rows[known]].reshape(count, -1)[:, 0]
     if data.classes is None:
         if np.allclose(values, target, rtol=1e-6, atol=0):
@@ -173,20 +173,17 @@ def _correlation(first: Array, second: Array) -> float:
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or 1))
 
 
-def _finding(names: list[str], by_gaps: bool, contrast: Contrast, command: bool) -> Finding:
+def _finding(names: list[str], by_gaps: bool, contrast: Contrast) -> Finding:
     listed, (it, are) = (
         listing(map(repr, names)),
         ("it", "is") if len(names) == 1 else ("them", "are"),
     )
     subject = f"Whether {listed} {are} missing" if by_gaps else listed
-    cure = f"drop {it} from X."
-    if command:
-        cure = f"pass {options('drop', names)}; if you would, pass {options('keep', names)}"
     return Finding(
         "target_leak",
         f"{subject} may give the target away. {contrast.sentence(f'with {it}', 'without')}",
         tuple(names),
-        advice=f"If you would not know {it} at the time of predicting, {cure}",
+        advice=f"If you would not know {it} at the time of predicting, drop {it} from X.",
         serious=True,
         figures=contrast.figures,
     )

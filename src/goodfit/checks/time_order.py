@@ -8,7 +8,7 @@ from goodfit.checks.likeness import along, neighbours
 from goodfit.checks.names import names_a_birth, names_a_moment, names_a_time
 from goodfit.checks.probe import Contrast, Probe
 from goodfit.checks.splitting import can_split
-from goodfit.checks.table import Table
+from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 
@@ -49,7 +49,7 @@ def time_order(case: Case) -> Outcome | None:
     return None
 
 
-def _clocks(table: Table) -> list[int]:
+def _clocks(table: NumericTable) -> list[int]:
     """Dates first; then numbers that are named like a time, and that the rows follow."""
     usable = (table.levels >= FEWEST_MOMENTS) & (table.filled >= 0.95 * len(table.rows))
     places = [
@@ -60,7 +60,7 @@ def _clocks(table: Table) -> list[int]:
     return sorted(places, key=lambda place: (table.kinds[place] != "date", -table.levels[place]))
 
 
-def _is_clock(table: Table, place: int) -> bool:
+def _is_clock(table: NumericTable, place: int) -> bool:
     name = table.names[place]
     if table.kinds[place] == "date" or names_a_moment(name):
         return True
@@ -114,7 +114,7 @@ def _finding(case: Case, column: str | None, contrast: Contrast) -> Finding:
         "time_order",
         f"{fact} {contrast.sentence('on shuffled rows', 'when it predicts forward')}",
         () if column is None else (column,),
-        advice=how_to_declare(case, "time", column, "later rows do not matter"),
+        advice=how_to_declare(case, "time", column),
         serious=True,
         figures=contrast.figures,
     )

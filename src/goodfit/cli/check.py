@@ -12,6 +12,7 @@ import typer
 
 from goodfit.cli import reading
 from goodfit.cli.common import FailOnOption, JsonOption, ReportOption, alarms, check_paths, deliver
+from goodfit.core.budget import Budget
 from goodfit.core.errors import InputError
 from goodfit.core.verdict import Verdict
 
@@ -94,21 +95,21 @@ def check(
         raise InputError(f"Cannot save a model as {save.name}. End the name with .skops.")
 
     from goodfit.checks.run import KINDS as TRAPS
+    from goodfit.cli.check_table import CheckArguments, check_table
+    from goodfit.cli.own_model import file_of
+    from goodfit.cli.task import scoring_for
     from goodfit.core.validate import as_seed
-    from goodfit.diagnosis.case import Request
     from goodfit.diagnosis.findings import KINDS
+    from goodfit.diagnosis.options import Options
     from goodfit.show.progress import progress_bar
-    from goodfit.tables.check import Order, check_table
     from goodfit.tables.options import ReadOptions
-    from goodfit.tables.own_model import file_of
-    from goodfit.tables.task import scoring_for
 
     wanted = alarms(fail_on, [*Verdict, *TRAPS, *KINDS])
     inputs = ["/dev/stdin" if table == "-" else table, test, file_of(model)]
     check_paths(
         report, [Path(each).expanduser() for each in inputs if each], [save] if save else []
     )
-    order = Order(
+    arguments = CheckArguments(
         table=table,
         target=target,
         model=model,
@@ -125,15 +126,14 @@ def check(
         ),
     )
     with _chatter_to_stderr(), _cluster(dask), progress_bar() as progress:
-        request = Request(
+        options = Options(
             as_seed(seed),
             scoring_for(metric),
-            time_budget=budget,
+            budget=Budget(budget, started),
             n_jobs=jobs,
             progress=progress,
-            started=started,
         )
-        result = check_table(order, request)
+        result = check_table(arguments, options)
     if result.interrupted:
         deliver(result, as_json, report=None)
         raise typer.Exit(INTERRUPTED)

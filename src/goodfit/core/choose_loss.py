@@ -1,5 +1,6 @@
 """From the `scoring` argument to a loss."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from goodfit.core.losses import (
     wrong,
 )
 from goodfit.core.pipelines import fit_fresh
-from goodfit.core.predictions import Block, Margins, Values
+from goodfit.core.predictions import Margins, PredictionBlock, Values
 from goodfit.core.stand_in import Scorer, score_with
 
 # Metrics of one class against the other, which scikit-learn takes to be the label 1.
@@ -35,14 +36,18 @@ _OF_ONE_CLASS = {
 }
 
 
-def choose_loss(model: Any, data: Data, scoring: Any) -> Loss:
+SQUARED_ERROR = Loss("squared error", squared, target_power=2, quadratic=True, smooth=True)
+
+
+def choose_loss(model: Any, data: Data, scoring: Any, trained_on: Data | None = None) -> Loss:
+    """`trained_on` is for test rows: a class that only they hold must not rescale the loss."""
+    if scoring is None and data.classes is None:
+        return SQUARED_ERROR
     if scoring is None:
-        if data.classes is None:
-            return Loss("squared error", squared)
-        return _named("neg_brier_score" if hasattr(model, "predict_proba") else "accuracy", data)
+        scoring = "neg_brier_score" if hasattr(model, "predict_proba") else "accuracy"
     if isinstance(scoring, str):
         _check_suits(scoring, data)
-        return _named(scoring, data)
+        return _with_row_losses(scoring, data, trained_on or data) or _named(scoring, data)
     if not callable(scoring):
         raise InputError(f"scoring={scoring!r} is not one metric. Pass a name or a scorer.")
     return Loss("loss", _custom(model, data, scoring))
@@ -65,8 +70,6 @@ def _check_suits(scoring: str, data: Data) -> None:
 
 
 def _named(scoring: str, data: Data) -> Loss:
-    if loss := _with_row_losses(scoring, data):
-        return loss
     scorer, negated = metrics.get_scorer(scoring), scoring.startswith("neg_")
     name = scoring.removeprefix("neg_").replace("_", " ")
     labels = [] if data.classes is None else data.classes.tolist()
@@ -82,27 +85,33 @@ def _named(scoring: str, data: Data) -> Loss:
     )
 
 
-def _with_row_losses(scoring: str, data: Data) -> Loss | None:
+def _with_row_losses(scoring: str, data: Data, trained_on: Data) -> Loss | None:
     if data.classes is None:
         spread = variance(data.target, data.weights)
+        unexplained_share = partial(unexplained, np.where(spread > 0, spread, 1))
+        root = replace(SQUARED_ERROR, name="RMSE", power=0.5)
         return {
-            "neg_mean_squared_error": Loss("squared error", squared),
-            "neg_root_mean_squared_error": Loss("RMSE", squared, 0.5) if data.y.ndim == 1 else None,
-            "neg_mean_absolute_error": Loss("absolute error", absolute),
-            "r2": Loss("1 - R²", partial(unexplained, np.where(spread > 0, spread, 1))),
+            "neg_mean_squared_error": SQUARED_ERROR,
+            "neg_root_mean_squared_error": root if data.y.ndim == 1 else None,
+            "neg_mean_absolute_error": Loss("absolute error", absolute, target_power=1),
+            "r2": Loss("1 - R²", unexplained_share, quadratic=True, smooth=True),
         }.get(scoring)
-    classes = len(data.classes)
-    mass = np.bincount(data.target, data.weights, classes)
+    classes = len(np.asarray(trained_on.classes))
+    mass = np.bincount(data.target, data.weights, len(data.classes))
     balance = mass.sum() / np.count_nonzero(mass) / np.where(mass > 0, mass, 1)
-    rankable = classes == 2 and data.weights is None
+    rowwise = partial(Loss, needs_every_class=False)
+    brier_score = rowwise(
+        "Brier score", partial(brier, classes=classes), quadratic=True, smooth=True
+    )
+    auc = Loss("1 - AUC", misranked, worst=1, needs_many_rows=True, complement_of="AUC")
     return {
-        "accuracy": Loss("error rate", wrong, worst=1),
-        "balanced_accuracy": Loss("balanced error rate", partial(balanced_wrong, balance), worst=1),
-        "neg_brier_score": Loss(
-            "Brier score", partial(brier, classes=classes), worst=1 if classes == 2 else 2
+        "accuracy": rowwise(
+            "error rate", wrong, worst=1, counts_mistakes=True, complement_of="accuracy"
         ),
-        "neg_log_loss": Loss("log loss", log_loss),
-        "roc_auc": Loss("1 - AUC", misranked, worst=1, needs_many_rows=True) if rankable else None,
+        "balanced_accuracy": Loss("balanced error rate", partial(balanced_wrong, balance), worst=1),
+        "neg_brier_score": replace(brier_score, worst=1 if classes == 2 else 2),
+        "neg_log_loss": rowwise("log loss", log_loss, smooth=True),
+        "roc_auc": auc if len(data.classes) == 2 and data.weights is None else None,
     }.get(scoring)
 
 
@@ -110,7 +119,7 @@ def _custom(model: Any, data: Data, scorer: Scorer) -> Scored:
     """Find the best score that `scorer` can give, by handing it the truth as a prediction."""
     rows = data.rows()
     if data.classes is None:
-        truth: Block = Values(data.target[None])
+        truth: PredictionBlock = Values(data.target[None])
     else:
         margin = np.where(data.target[:, None] == np.arange(len(data.classes)), 40.0, -40.0)
         margin = margin[:, 1] if len(data.classes) == 2 else margin

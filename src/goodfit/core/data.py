@@ -87,6 +87,14 @@ class Rows:
         return as_matrix(self.transformed)
 
     @property
+    def is_numeric(self) -> bool:
+        """Whether the inputs are all finite numbers."""
+        try:
+            return self.matrix is not None
+        except InputError:
+            return False
+
+    @property
     def y(self) -> Array:
         return self.data.y[self.index]
 

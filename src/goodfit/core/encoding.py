@@ -17,22 +17,26 @@ from sklearn.utils.validation import check_is_fitted
 
 from goodfit.core.errors import InputError
 
-Kind = Literal["number", "boolean", "date", "text"]
+ColumnKind = Literal["number", "boolean", "date", "text"]
 
 MOST_LEVELS = 40
 RAREST = 1e-4  # of the rows
 MOST_WORDS = 100
 MOST_LANDMARKS = 1000
 
-_DTYPE_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
-_OBJECT_KINDS: dict[str, Kind] = {
+_DTYPE_KINDS: dict[str, ColumnKind] = {
+    "b": "boolean",
+    "M": "date",
+    **dict.fromkeys("iufm", "number"),
+}
+_OBJECT_KINDS: dict[str, ColumnKind] = {
     "boolean": "boolean",
     **dict.fromkeys(["date", "datetime"], "date"),
     **dict.fromkeys(["decimal", "floating", "integer", "mixed-integer-float"], "number"),
 }
 
 
-def column_kinds(frame: pd.DataFrame) -> list[Kind]:
+def column_kinds(frame: pd.DataFrame) -> list[ColumnKind]:
     """What each column holds. Categories count as text."""
     return [
         _OBJECT_KINDS.get(pd.api.types.infer_dtype(frame.iloc[:, position]), "text")
@@ -52,6 +56,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):
       and unseen values raise none. With more values than that, a flag needs one row in 10,000,
       the text also gets its place in the alphabet, and prose gets a flag for each of its 100
       commonest words.
+
+    Attributes
+    ----------
+    feature_names_in_ : ndarray of str
+        The columns that `transform` needs, in any order.
+
+    See Also
+    --------
+    read_table : Reads a file into a frame whose columns have the right kinds.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"size": [1.0, None, 3.0], "sold": ["no", "yes", "no"]})
+    >>> TableEncoder().fit(frame).get_feature_names_out().tolist()
+    ['size', 'size is missing', 'sold=yes']
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -6,7 +6,17 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Input that goodfit cannot use. The message names the cause and the cure."""
+    """Input that goodfit cannot use. The message names the cause and the cure.
+
+    See Also
+    --------
+    ValueError : Its base class.
+
+    Examples
+    --------
+    >>> isinstance(InputError("y is empty. Pass a target."), ValueError)
+    True
+    """
 
 
 def unknown_name(what: str, name: str, known: Iterable[object]) -> InputError:

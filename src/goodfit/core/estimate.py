@@ -6,7 +6,25 @@ from typing import SupportsFloat
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its 95% interval. It orders and formats as its value."""
+    """A value and its 95% interval. It orders and formats as its value.
+
+    Parameters
+    ----------
+    value : float
+        The best guess.
+    low, high : float
+        The ends of the interval.
+
+    See Also
+    --------
+    Diagnosis : Holds its errors and gains as estimates.
+
+    Examples
+    --------
+    >>> gain = Estimate(0.2, 0.1, 0.3)
+    >>> gain > 0.15, f"{gain:.0%}"
+    (True, '20%')
+    """
 
     value: float
     low: float

@@ -1,23 +1,39 @@
 """Losses per row: zero is perfect, and the mean over rows is the error."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
 
 from goodfit.core.data import Array, Rows, take
-from goodfit.core.predictions import Block, Live
+from goodfit.core.predictions import Live, PredictionBlock
 from goodfit.core.stand_in import Scorer, score_with
 
 
 @dataclass(frozen=True)
 class Loss:
     name: str
-    per_row: Callable[[Block, Rows], Array]  # (settings, rows)
+    per_row: Callable[[PredictionBlock, Rows], Array]  # (settings, rows)
     power: float = 1.0  # the error is the mean to this power: 0.5 for a root mean square
     worst: float = np.inf
     needs_many_rows: bool = False  # it means nothing on a single row
+    needs_every_class: bool = True  # in each fold, since it compares the classes
+    target_power: int = 0  # the loss of a row is in the target's units to this power
+    quadratic: bool = False  # a squared distance, which splits into bias and variance
+    smooth: bool = False  # a small change in a prediction changes it little
+    counts_mistakes: bool = False
+    complement_of: str = ""  # the familiar measure that it is one minus, such as "accuracy"
+
+    @property
+    def needs_model(self) -> bool:
+        """Whether its scorer looks inside the fitted model, so that predictions do not suffice."""
+        return isinstance(self.per_row, Scored) and self.per_row.needs_model
+
+    def in_chunks(self, chunks: Array | None) -> "Loss":
+        if not isinstance(self.per_row, Scored):
+            return self
+        return replace(self, per_row=replace(self.per_row, chunks=chunks))
 
 
 @dataclass(frozen=True)
@@ -33,7 +49,7 @@ class Scored:
     needs_model: bool = False
     chunks: Array | None = None  # for each row of the table
 
-    def __call__(self, block: Block, rows: Rows) -> Array:
+    def __call__(self, block: PredictionBlock, rows: Rows) -> Array:
         whole = self._loss(block, rows, np.arange(len(rows)))[:, None]
         if self.chunks is None:
             return whole.repeat(len(rows), axis=1)
@@ -46,7 +62,7 @@ class Scored:
         pull = ((1 - len(found)) * without)[:, chunk]
         return whole + pull - np.average(pull, axis=1, weights=rows.weights, keepdims=True)
 
-    def _loss(self, block: Block, rows: Rows, among: Array) -> Array:
+    def _loss(self, block: PredictionBlock, rows: Rows, among: Array) -> Array:
         if not self.needs_model:
             return self.perfect - score_with(self.scorer, block, rows, True, among)
         assert isinstance(block, Live)
@@ -54,40 +70,40 @@ class Scored:
         return self.perfect - np.array([score], float)
 
 
-def squared(block: Block, rows: Rows) -> Array:
+def squared(block: PredictionBlock, rows: Rows) -> Array:
     return _over_targets((block.predict() - rows.target) ** 2)
 
 
-def absolute(block: Block, rows: Rows) -> Array:
+def absolute(block: PredictionBlock, rows: Rows) -> Array:
     return _over_targets(np.abs(block.predict() - rows.target))
 
 
-def unexplained(spread: Array, block: Block, rows: Rows) -> Array:
+def unexplained(spread: Array, block: PredictionBlock, rows: Rows) -> Array:
     """1 - R², pooled: every split is held to the variance of the whole target."""
     return _over_targets((block.predict() - rows.target) ** 2 / spread)
 
 
-def wrong(block: Block, rows: Rows) -> Array:
+def wrong(block: PredictionBlock, rows: Rows) -> Array:
     return (block.predict() != rows.target).astype(float)
 
 
-def balanced_wrong(class_weight: Array, block: Block, rows: Rows) -> Array:
+def balanced_wrong(class_weight: Array, block: PredictionBlock, rows: Rows) -> Array:
     return wrong(block, rows) * class_weight[rows.target]
 
 
-def brier(block: Block, rows: Rows, classes: int | None = None) -> Array:
+def brier(block: PredictionBlock, rows: Rows, classes: int | None = None) -> Array:
     """Halved for two `classes`, which by default are those of the rows."""
     proba = _proba(block, rows)
     total = np.einsum("src,src->sr", proba, proba) - 2 * _of_truth(proba, rows) + 1
     return np.maximum(total, 0) / (2 if (classes or proba.shape[-1]) == 2 else 1)
 
 
-def log_loss(block: Block, rows: Rows) -> Array:
+def log_loss(block: PredictionBlock, rows: Rows) -> Array:
     tiny = np.finfo(float).eps
     return -np.log(np.clip(_of_truth(_proba(block, rows), rows), tiny, 1 - tiny))
 
 
-def misranked(block: Block, rows: Rows) -> Array:
+def misranked(block: PredictionBlock, rows: Rows) -> Array:
     """1 - AUC, shared out by each row's influence on it (DeLong's placement values)."""
     has_margin = block.offers("decision_function")
     score = block.decision() if has_margin else _proba(block, rows)[..., 1]
@@ -102,7 +118,7 @@ def misranked(block: Block, rows: Rows) -> Array:
     return mean + (share - mean) / np.where(positive, positive.mean(), 1 - positive.mean())
 
 
-def _proba(block: Block, rows: Rows) -> Array:
+def _proba(block: PredictionBlock, rows: Rows) -> Array:
     assert rows.data.classes is not None
     return block.proba_of_all(len(rows.data.classes))
 

@@ -12,46 +12,50 @@ import numpy as np
 from goodfit.core import losses
 from goodfit.core.data import Array, Rows
 from goodfit.core.losses import variance
-from goodfit.core.predictions import Block
+from goodfit.core.predictions import PredictionBlock
 
-Metric = Callable[[Block, Rows, Array | None], Array]  # given the scorer's weights, if it has any
-RowLoss = Callable[[Block, Rows], Array]
+Metric = Callable[
+    [PredictionBlock, Rows, Array | None], Array
+]  # given the scorer's weights, if it has any
+RowLoss = Callable[[PredictionBlock, Rows], Array]
 
 
-def r2(block: Block, rows: Rows, weights: Array | None) -> Array:
+def r2(block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     spread = variance(rows.target, weights)
     unexplained = block.squared_error(rows, weights is not None) / np.where(spread, spread, np.nan)
     return 1 - unexplained.mean(axis=1)
 
 
-def squared(power: float, block: Block, rows: Rows, weights: Array | None) -> Array:
+def squared(power: float, block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     return -(block.squared_error(rows, weights is not None) ** power).mean(axis=1)
 
 
-def negated(loss: RowLoss, block: Block, rows: Rows, weights: Array | None) -> Array:
+def negated(loss: RowLoss, block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     return -np.average(loss(block, rows), axis=1, weights=weights)
 
 
-def accuracy(block: Block, rows: Rows, weights: Array | None) -> Array:
+def accuracy(block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     right = block.predict() == rows.target
     if weights is None:
         return np.array([np.count_nonzero(each) for each in right]) / len(rows)
     return (right * weights).sum(axis=1) / weights.sum()
 
 
-def of_probabilities(loss: RowLoss, block: Block, rows: Rows, weights: Array | None) -> Array:
+def of_probabilities(
+    loss: RowLoss, block: PredictionBlock, rows: Rows, weights: Array | None
+) -> Array:
     if not _all_classes_met(block, rows) or block.proba().dtype != float:
         return np.array(np.nan)
     return negated(loss, block, rows, weights)
 
 
-def brier(block: Block, rows: Rows, weights: Array | None) -> Array:
+def brier(block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     if len(block.seen) == 2 and np.asarray(rows.data.classes).dtype.kind in "OUS":
         return np.array(np.nan)  # two labels that are text leave the positive one unnamed
     return of_probabilities(losses.brier, block, rows, weights)
 
 
-def auc(block: Block, rows: Rows, weights: Array | None) -> Array:
+def auc(block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     if len(block.seen) != 2 or not _all_classes_met(block, rows):
         return np.array(np.nan)
     scores = block.decision() if block.offers("decision_function") else block.proba()[..., 1]
@@ -68,24 +72,26 @@ def auc(block: Block, rows: Rows, weights: Array | None) -> Array:
     return _ratio(np.array(areas), low_weights.sum() * high_weights.sum())
 
 
-def balanced_accuracy(block: Block, rows: Rows, weights: Array | None) -> Array:
+def balanced_accuracy(block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
     hits, _, true = _counts(block, rows, weights)
     return (hits[:, true > 0] / true[true > 0]).mean(axis=1)
 
 
 _FROM_COUNTS: dict[str, Callable[[Array, Array, Array], Array]] = {
-    "precision": lambda hits, said, true: _ratio(hits, said),
-    "recall": lambda hits, said, true: _ratio(hits, true),
-    "f1": lambda hits, said, true: _ratio(2 * hits, said + true),
-    "jaccard": lambda hits, said, true: _ratio(hits, said + true - hits),
+    "precision": lambda hits, assigned, true: _ratio(hits, assigned),
+    "recall": lambda hits, assigned, true: _ratio(hits, true),
+    "f1": lambda hits, assigned, true: _ratio(2 * hits, assigned + true),
+    "jaccard": lambda hits, assigned, true: _ratio(hits, assigned + true - hits),
 }
 
 
-def from_counts(name: str, average: str, block: Block, rows: Rows, weights: Array | None) -> Array:
-    hits, said, true = _counts(block, rows, weights)
+def from_counts(
+    name: str, average: str, block: PredictionBlock, rows: Rows, weights: Array | None
+) -> Array:
+    hits, assigned, true = _counts(block, rows, weights)
     if average == "micro":
-        return _FROM_COUNTS[name](hits.sum(axis=1), said.sum(axis=1), true.sum())
-    scores, met = _FROM_COUNTS[name](hits, said, true), said + true > 0
+        return _FROM_COUNTS[name](hits.sum(axis=1), assigned.sum(axis=1), true.sum())
+    scores, met = _FROM_COUNTS[name](hits, assigned, true), assigned + true > 0
     if average == "weighted":
         return np.where(met, scores, 0) @ true / true.sum()
     if average == "macro":  # a class counts even if all its rows weigh nothing
@@ -102,17 +108,19 @@ def from_counts(name: str, average: str, block: Block, rows: Rows, weights: Arra
     )
 
 
-def _counts(block: Block, rows: Rows, weights: Array | None) -> tuple[Array, Array, Array]:
+def _counts(
+    block: PredictionBlock, rows: Rows, weights: Array | None
+) -> tuple[Array, Array, Array]:
     """For each class, the weight of the rows rightly given it, given it, and truly in it."""
     classes = len(np.asarray(rows.data.classes))
     weights = np.ones(len(rows)) if weights is None else weights
     predicted = block.predict()
     hits = [np.bincount(each, weights * (each == rows.target), classes) for each in predicted]
-    said = [np.bincount(each, weights, classes) for each in predicted]
-    return np.array(hits), np.array(said), np.bincount(rows.target, weights, classes)
+    assigned = [np.bincount(each, weights, classes) for each in predicted]
+    return np.array(hits), np.array(assigned), np.bincount(rows.target, weights, classes)
 
 
-def _all_classes_met(block: Block, rows: Rows) -> bool:
+def _all_classes_met(block: PredictionBlock, rows: Rows) -> bool:
     return len(block.seen) == len(rows.seen) == len(np.asarray(rows.data.classes))
 
 

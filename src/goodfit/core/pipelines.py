@@ -6,11 +6,12 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from goodfit.core.boosters import library_of, on_one_thread, silence
-from goodfit.core.data import Rows
+from goodfit.core.data import Data, Rows
 from goodfit.core.early_stopping import fixed_rounds, stops_early
 from goodfit.core.errors import InputError, described, first_line
 from goodfit.core.settings import Setting
@@ -32,6 +33,15 @@ def steps_of(model: Any) -> list[tuple[str, Any]]:
 
 def final_step(model: Any) -> Any:
     return steps_of(model)[-1][1]
+
+
+def chain(*steps: Any) -> Any:
+    return make_pipeline(*steps) if len(steps) > 1 else steps[0]
+
+
+def constant(data: Data) -> Any:
+    """The model that predicts the mean, or the share of each class."""
+    return DummyRegressor() if data.classes is None else DummyClassifier()
 
 
 def parts_of(model: Any) -> dict[str, Any]:

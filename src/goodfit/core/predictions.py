@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from goodfit.core.data import Array, Rows
+from goodfit.core.data import Array, Data, Rows
 
 
-class Block(ABC):
+class PredictionBlock(ABC):
     """Each kind of output is worked out only if a metric asks for it."""
 
     seen: Array  # for a classifier, the number of the class in each column of its outputs
@@ -52,7 +52,7 @@ class Block(ABC):
 
 
 @dataclass
-class Values(Block):
+class Values(PredictionBlock):
     values: Array
 
     def predict(self) -> Array:
@@ -60,7 +60,7 @@ class Values(Block):
 
 
 @dataclass
-class Probabilities(Block):
+class Probabilities(PredictionBlock):
     values: Array
     seen: Array
 
@@ -75,7 +75,7 @@ class Probabilities(Block):
 
 
 @dataclass
-class Margins(Block):
+class Margins(PredictionBlock):
     """Scores whose sign or maximum picks the class. If `logistic`, they are log-odds."""
 
     values: Array
@@ -96,7 +96,7 @@ class Margins(Block):
         return self.logistic or method != "predict_proba"
 
 
-class Live(Block):
+class Live(PredictionBlock):
     """One really fitted estimator, asked about some rows."""
 
     def __init__(self, estimator: Any, rows: Rows) -> None:
@@ -107,9 +107,11 @@ class Live(Block):
 
     @cached_property
     def _predicted(self) -> Array:
-        said = np.asarray(self.estimator.predict(self.rows.fresh_X()))
-        said = said.reshape(self.rows.target.shape)
-        return (said.astype(float) if self.rows.data.classes is None else self._numbers(said))[None]
+        predicted = np.asarray(self.estimator.predict(self.rows.fresh_X()))
+        predicted = predicted.reshape(self.rows.target.shape)
+        return (
+            predicted.astype(float) if self.rows.data.classes is None else self._numbers(predicted)
+        )[None]
 
     @cached_property
     def _proba(self) -> Array:
@@ -140,8 +142,24 @@ def from_log_odds(margins: Array) -> Array:
     return np.stack([1 - positive, positive], axis=-1)
 
 
-def from_outputs(outputs: Array, train: Rows) -> Block:
+def from_outputs(outputs: Array, train: Rows) -> PredictionBlock:
     """From (settings, rows, outputs): a value for each target, or a share for each class seen."""
     if train.data.classes is not None:
         return Probabilities(outputs, train.seen)
     return Values(outputs[..., 0] if train.target.ndim == 1 else outputs)
+
+
+def predictions_of(block: PredictionBlock, data: Data) -> Array:
+    """Values, or a probability for every class. A bare label counts as certain."""
+    if data.classes is None:
+        return block.predict()
+    if block.offers("predict_proba"):
+        return block.proba_of_all(len(data.classes)).astype(np.float32)
+    return (block.predict()[..., None] == np.arange(len(data.classes))).astype(np.float32)
+
+
+def as_block(predictions: Array, data: Data) -> PredictionBlock:
+    """The reverse of `predictions_of`."""
+    if data.classes is None:
+        return Values(predictions)
+    return Probabilities(predictions.astype(float), np.arange(len(data.classes)))

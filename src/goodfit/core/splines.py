@@ -17,6 +17,20 @@ class Splines(TransformerMixin, BaseEstimator):
 
     Unlike scikit-learn's SplineTransformer it suits encoded tables: a column with few distinct
     values, such as a flag, is only scaled to lie between 0 and 1.
+
+    Parameters
+    ----------
+    knots : int, default=4
+        How many knots each curved column gets, counting its two ends.
+
+    See Also
+    --------
+    PolynomialRegression : Powers and products of the columns.
+
+    Examples
+    --------
+    >>> Splines().fit_transform(np.arange(20.0)[:, None]).shape
+    (20, 6)
     """
 
     def __init__(self, knots: int = 4) -> None:

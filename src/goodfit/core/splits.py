@@ -216,3 +216,10 @@ def _manner(data: Data) -> str:
     if data.groups is not None:
         return ", by group"
     return "" if data.classes is None else ", stratified"
+
+
+def evenly(index: Array, most: int) -> Array:
+    """At most `most` of `index`, in order. The pick is random, so no period in the rows tells."""
+    if len(index) <= most:
+        return index
+    return index[np.sort(np.random.default_rng(0).choice(len(index), most, replace=False))]

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from goodfit.core.data import Array, Rows, take
-from goodfit.core.predictions import Block
+from goodfit.core.predictions import PredictionBlock
 
 Scorer = Callable[..., float]
 
@@ -17,7 +17,9 @@ Scorer = Callable[..., float]
 class StandIn(BaseEstimator):
     """Answers as a fitted estimator would, for the one `X` whose answers it holds."""
 
-    def __init__(self, answer: Callable[[str], Array], block: Block, rows: Rows, X: Any) -> None:
+    def __init__(
+        self, answer: Callable[[str], Array], block: PredictionBlock, rows: Rows, X: Any
+    ) -> None:
         self.answer = answer
         self.block = block
         self.rows = rows
@@ -52,7 +54,7 @@ _OUTPUTS = {"predict": "predict", "predict_proba": "proba", "decision_function":
 
 def score_with(
     scorer: Scorer,
-    block: Block,
+    block: PredictionBlock,
     rows: Rows,
     weighted: bool,
     among: Array | None = None,

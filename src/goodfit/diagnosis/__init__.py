@@ -1,1 +1,1 @@
-"""Remedies, the verdict and the report."""
+"""From a model and its rows to a verdict, and the report that holds it."""

@@ -1,201 +1,230 @@
 """Turn a finished race into a report."""
 
+import time
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from goodfit.checks.label_noise import label_noise
+from goodfit.analysis.label_noise import label_noise
+from goodfit.analysis.measures import agreeing_with, measures_of
+from goodfit.core.choose_loss import choose_loss
+from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import configured
-from goodfit.core.settings import Setting
-from goodfit.core.verdict import Verdict
-from goodfit.diagnosis import findings
-from goodfit.diagnosis.candidate import Candidate
-from goodfit.diagnosis.case import Case, Request
-from goodfit.diagnosis.curve import curve_through
+from goodfit.core.settings import short_name
+from goodfit.core.splits import evenly
+from goodfit.diagnosis import findings, pictures
+from goodfit.diagnosis.curve import axis_curve, on_axis
+from goodfit.diagnosis.decide import Decision, decide
+from goodfit.diagnosis.halves import study_halves
 from goodfit.diagnosis.headline import headline
-from goodfit.diagnosis.measures import familiar
+from goodfit.diagnosis.options import Options
+from goodfit.diagnosis.prepare import CheckedRows
 from goodfit.diagnosis.remedy import remedies
 from goodfit.diagnosis.report import Diagnosis
-from goodfit.diagnosis.rescoring import add_shuffled_error, score_test_rows
-from goodfit.diagnosis.search import Search
-from goodfit.diagnosis.sizing import relief
-from goodfit.diagnosis.subject import Glimpse, Subject
-from goodfit.diagnosis.verdict import FEW_CASES, Judge, Judgement
-from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED, evenly
-from goodfit.families.registry import family_of
+from goodfit.diagnosis.rescoring import Score, score_on_test_rows, shuffled_score
+from goodfit.diagnosis.sampling import sampled
+from goodfit.diagnosis.summary import Pictures
+from goodfit.engine.evaluator import fit_on_all, score_fitted
+from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED
+from goodfit.search.candidate import Candidate
+from goodfit.search.profile import ModelProfile
+from goodfit.search.race import Race
+from goodfit.show.source import assignment
+from goodfit.studies.sweep.axis_curve import AxisCurve
 
 
-@dataclass
-class Run:
-    case: Case
-    request: Request
-    search: Search
-    fitted: Any  # the user's model, on the rows that the diagnosis used
-    fit_seconds: float = 0.0
-    noticed: list[Finding] = field(default_factory=list)
-    rounds: Setting = field(default_factory=dict)  # what takes the place of early stopping
-    needs_copy: bool = False
+@dataclass(frozen=True)
+class Examination:
+    """What there is to report on."""
+
+    rows: CheckedRows
+    options: Options
+    profile: ModelProfile
+    race: Race
+    given: Any  # the user's own object, which is only read
+    fitted: Any  # a copy of it, on the rows that the race used
+    fit_seconds: float
+    solver_findings: list[Finding]
 
 
-class _WinnerFailed(Exception):
-    pass
-
-
-def conclude(run: Run) -> Diagnosis:
+def conclude(exam: Examination) -> Diagnosis:
     """A winner that cannot be fitted on all the rows is struck out, and the rest judged again."""
+    race, options = exam.race, exam.options
     while True:
-        with suppress(_WinnerFailed):
-            return _conclude(run)
-
-
-def _conclude(run: Run) -> Diagnosis:
-    case, request, search, race = run.case, run.request, run.search, run.search.race
-    lab, finished = race.lab, not race.out_of_time
-    judge, judgement = _judged(run)
-    optimism = _optimism(search)
-    if judgement.verdict is Verdict.GOOD and not request.adopt:
-        means = judge.evidence.means
-        if means[judge.finishers.index(judgement.winner)] + optimism >= means[0]:
-            judgement = replace(judgement, winner=race.own)  # the rival's lead was only luck
-    winner = judgement.winner
-    about = winner if request.adopt else race.own
-    best_error = judge.evidence.error(
-        judge.finishers.index(winner), optimism if request.adopt or winner is not about else 0
-    )
-    error = best_error if winner is about else judge.evidence.error(0)
-    standings = race.standings(about)
-    chosen = [each for each in (judgement.fix, winner) if each is not about]
-    tried = remedies(judge, standings, about, chosen, request.standalone, run.needs_copy)
-
-    subject = _subject(run, judge, about, winner)
-    whole = len(lab.data) == len(case.data)
-    best = run.fitted
-    if winner is not race.own and (about is winner or lab.deadline != 0):
+        decision = decide(race, exam.rows.population, options.report_on_best)
+        winner, fitted = decision.judgement.winner, {race.own: exam.fitted}
         try:
-            best = lab.fit(subject.best)[0]
+            if winner is not race.own and (options.report_on_best or not race.interrupted):
+                fitted[winner] = fit_on_all(winner.estimator, race.evaluator.data, options.seed)[0]
         except InputError as failure:
-            winner.error = str(failure)
-            raise _WinnerFailed from failure
-    fitted = run.fitted if about is race.own else best
-    if whole and (winner is race.own or best is not run.fitted):
-        subject.best_estimator = best
-    else:
-        subject.whole = case.data.copy()
-    training = evenly(np.arange(len(lab.data)), MOST_TRAINING_ROWS_SCORED)
-    on_training, said = lab.score(fitted, training)
-    report = Diagnosis(
+            race.errors[winner] = str(failure)
+        else:
+            return _report(exam, decision, fitted)
+
+
+def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any]) -> Diagnosis:
+    rows, options, race, profile = exam.rows, exam.options, exam.race, exam.profile
+    results, judgement, about = decision.results, decision.judgement, decision.about
+    winner, data, loss = judgement.winner, results.validation.data, results.validation.loss
+    standings, given = results.standings(about), None if options.standalone_code else exam.given
+    chosen = [each for each in (judgement.fix, winner) if each is not about]
+    tried = remedies(standings, about, chosen, given)
+    training, started = evenly(np.arange(len(data)), MOST_TRAINING_ROWS_SCORED), time.perf_counter()
+    train_losses, predictions = score_fitted(fitted[about], data, loss, training)
+    seconds = exam.fit_seconds + (time.perf_counter() - started) * len(data) / len(training)
+    found = sorted(_findings(exam, decision, seconds), key=lambda each: not each.serious)
+    kinds = {each.kind for each in found}
+
+    ranks = hasattr(fitted[about], "predict_proba")
+    scores = {"new": _score(decision, about, options), "best": _score(decision, winner, options)}
+    validation_error, method = scores["new"].error, _method(race, options)
+    if rows.splits_changed and not decision.stopped:
+        shuffled = shuffled_score(
+            about.estimator, results.validation, options.n_jobs, race.deadline
+        )
+        scores |= {"shuffled": shuffled} if shuffled else {}
+    best_estimator = _on_all_rows(exam, winner, fitted)
+    if rows.test is not None:
+        test_loss = choose_loss(profile.model, rows.test, options.scoring, trained_on=data)
+        own = best_estimator if about is winner else _on_all_rows(exam, about, fitted)
+        for name, each in (("new", own), ("best", best_estimator)):
+            scores[name] = score_on_test_rows(each.get(), rows.test, test_loss)
+        method = f"{len(rows.test):,} test rows, after choosing by {method}"
+    measures = {"training": measures_of(data.rows(training), predictions, ranks)}
+    measures |= {name: score.measures for name, score in scores.items()}
+
+    curve = forecast = bias_variance = None
+    if profile.ranges:
+        curve = axis_curve(profile.ranges[0], standings, about, validation_error, loss)
+    if not decision.stopped:
+        forecast, bias_variance = study_halves(
+            race.evaluator,
+            results,
+            standings,
+            about,
+            curve,
+            given_splits=options.cv is not None,
+            population=rows.population,
+            signal="no_signal" not in kinds,
+            deadline=race.deadline,
+        )
+    best = configured(
+        winner.model, winner.setting or (profile.fixed_rounds if winner is race.own else {})
+    )
+    return Diagnosis(
         verdict=judgement.verdict,
-        headline="",
+        headline=headline(
+            decision.standings, judgement, len(rows.data), kinds, options.report_on_best
+        ),
         model=about.name,
-        loss=lab.loss.name,
-        rows=len(case.data),
-        method=_method(search),
-        error=error,
-        train_error=float(on_training.errors[0]),
-        validation_error=error,
-        shuffled_error=None,
-        best_error=best_error,
+        loss=loss.name,
+        rows=len(rows.data),
+        method=method,
+        error=scores["new"].error,
+        train_error=float(train_losses.errors[0]),
+        validation_error=validation_error,
+        shuffled_error=scores["shuffled"].error if "shuffled" in scores else None,
+        best_error=scores["best"].error,
         remedies=list(tried.values()),
         fix=tried.get(judgement.fix),
         winner=tried.get(winner),
-        findings=_findings(run, judge, judgement, optimism),
-        measures={
-            "training": familiar(fitted, lab.data, training, said),
-            "new": familiar(fitted, lab.data, *race.predictions(about), lab.loss, error),
-            "best": familiar(
-                subject.best, lab.data, *race.predictions(winner), lab.loss, best_error
-            ),
-        },
+        findings=found,
+        measures=measures,
         leaning=judgement.leaning,
         rows_needed=judgement.rows_needed,
-        skipped=findings.skipped(race),
-        not_checked=case.not_checked,
-        curve=curve_through(search, about, standings, error, subject),
-        subject=subject,
-    )
-    if case.shuffled and finished:
-        add_shuffled_error(report)
-    if case.test is not None:
-        score_test_rows(report, case.test, fitted if whole else None)
-    lab.progress, lab.deadline = None, np.inf
-    report.headline = headline(report, judge, judgement, request.adopt)
-    return report
-
-
-def _findings(run: Run, judge: Judge, judgement: Judgement, optimism: float) -> list[Finding]:
-    """The serious ones first."""
-    race, adopted = judge.race, run.request.adopt
-    found = [*run.case.findings, *findings.no_signal(judge, optimism)]
-    if not adopted:
-        found += findings.of_verdict(judge, judgement, any(f.kind == "no_signal" for f in found))
-    if not adopted or judgement.winner is race.own:
-        found += run.noticed
-    found += findings.of_race(race)
-    if run.case.population > len(race.lab.data):
-        found.append(_sampled(run, judge))
-    held_out = race.predictions(judgement.winner)
-    if noise := label_noise(race.lab.data, *held_out, run.case.row_numbers):
-        found.append(noise)
-    return sorted(found, key=lambda each: not each.serious)
-
-
-def _judged(run: Run) -> tuple[Judge, Judgement]:
-    race = run.search.race
-    judge = Judge(race)
-    judgement = judge.adopt() if run.request.adopt else judge.judge()
-    sampled = run.case.population > len(race.lab.data)
-    if sampled and judgement.cause and judgement.verdict is Verdict.OVERFIT:
-        judge = Judge(race, relief(race, judgement.cause, run.case.population))
-        judgement = judge.judge()
-    if judgement.verdict is Verdict.GOOD and findings.skipped(race):
-        judgement = replace(judgement, verdict=Verdict.INCONCLUSIVE, leaning=Verdict.GOOD)
-    if race.out_of_time and judge.cases >= FEW_CASES:  # splits were lacking, and maybe not rows
-        judgement = replace(judgement, rows_needed=None)
-    return judge, judgement
-
-
-def _optimism(search: Search) -> float:
-    """Over every candidate that saw a full round. An average's members were themselves chosen."""
-    race = search.race
-    splits = search.full_round or len(race.splits)
-    field = [each for each in race.candidates if len(each.losses) >= splits and not each.error]
-    return max(
-        race.evidence(pool, splits).optimism(race.lab.rng("optimism"))
-        for pool in (field, [each for each in field if not each.members])
+        skipped=[short_name(group) for group in race.untried],
+        not_checked=rows.not_checked,
+        curve=curve,
+        forecast=forecast,
+        bias_variance=bias_variance,
+        best_code=assignment(best, {}, {}),
+        shown_as_root=loss.target_power * loss.power == 2,
+        pictures=_pictures(exam, decision, fitted, curve, measures),
+        _best_estimator=best_estimator,
     )
 
 
-def _subject(run: Run, judge: Judge, about: Candidate, winner: Candidate) -> Subject:
-    race = run.search.race
-    subject = Subject(
-        race.lab,
-        run.case.data,
-        run.case.population,
-        configured(about.model, about.setting),
-        configured(winner.model, run.rounds if winner is race.own else winner.setting),
-        run.request.cv,
-        float(judge.evidence.errors.min()),
-        hurried=run.request.time_budget is not None or race.out_of_time,
+def _score(decision: Decision, candidate: Candidate, options: Options) -> Score:
+    """From the race. A candidate that was chosen has the luck of the choice added."""
+    standings, validation = decision.standings, decision.results.validation
+    chosen = options.report_on_best or candidate is not standings.own
+    error = standings.losses.error(standings.finishers.index(candidate), decision.optimism * chosen)
+    index, predictions = decision.results.held_out[candidate].by_row()
+    ranks = hasattr(candidate.estimator, "predict_proba")
+    measures = measures_of(validation.data.rows(index), predictions, ranks)
+    return Score(error, agreeing_with(error, validation.loss, measures))
+
+
+def _on_all_rows(
+    exam: Examination, candidate: Candidate, fitted: dict[Candidate, Any]
+) -> Deferred[Any]:
+    """After a sample or an interrupt the fit may take long, so it waits, with its own rows."""
+    if candidate in fitted and exam.race.evaluator.data is exam.rows.data:
+        ready = fitted[candidate]
+        return Deferred(lambda: ready)
+    whole, seed = exam.rows.data.copy(), exam.options.seed
+    return Deferred(lambda: fit_on_all(candidate.estimator, whole, seed)[0])
+
+
+def _findings(exam: Examination, decision: Decision, seconds: float) -> Iterator[Finding]:
+    """`seconds` is what it takes to fit the model and apply it to the rows of the race."""
+    standings, winner, validation = (
+        decision.standings,
+        decision.judgement.winner,
+        decision.results.validation,
     )
-    subject.glimpses["before"] = Glimpse.of(race, about)
-    if winner is not about:
-        subject.glimpses["after"] = Glimpse.of(race, winner)
-    return subject
+    yield from exam.rows.findings
+    no_signal = (
+        []
+        if decision.stopped
+        else [*findings.no_signal(standings, decision.optimism, validation.loss.name)]
+    )
+    yield from no_signal
+    if not exam.options.report_on_best:
+        yield from findings.of_verdict(standings, decision.judgement, signal=not no_signal)
+    if decision.about is standings.own:
+        yield from exam.solver_findings
+    yield from findings.of_race(exam.race, decision.stopped)
+    if (growth := exam.rows.population / standings.rows) > 1:
+        on_all = seconds * growth**2 if exam.profile.family.quadratic else None
+        yield sampled(standings.rows, exam.rows.population, decision.full_data_factor, on_all)
+    held_out = decision.results.held_out[winner].by_row()
+    if noise := label_noise(validation.data, *held_out, exam.rows.row_numbers):
+        yield noise
 
 
-def _sampled(run: Run, judge: Judge) -> Finding:
-    used, population = len(judge.race.lab.data), run.case.population
-    seconds = None
-    if family_of(run.search.cures.final).quadratic:
-        seconds = (run.fit_seconds + judge.race.seconds_to_apply) * (population / used) ** 2
-    return findings.sampled(used, population, judge.relief, seconds)
+def _pictures(
+    exam: Examination,
+    decision: Decision,
+    fitted: dict[Candidate, Any],
+    curve: AxisCurve | None,
+    measures: dict[str, dict[str, float]],
+) -> Pictures:
+    def drawn_by(view: pictures.HeldOutView) -> Pictures:
+        shown = {each: fitted.get(each) for each in (decision.about, decision.judgement.winner)}
+        of_fit = pictures.fit_charts(view, shown, measures)
+        if curve is None:
+            return Pictures(of_fit=of_fit)
+        line = on_axis(exam.profile.ranges[0], decision.standings)
+        weights = (
+            ()
+            if decision.stopped
+            else pictures.weights_picture(exam.profile, exam.fitted, curve, line)
+        )
+        return Pictures([pictures.slider(view, curve, line), *weights], of_fit)
+
+    if not decision.stopped and pictures.InputView.suits(decision.results.validation.data):
+        with suppress(Exception):  # the model may refuse the points of a mesh, as an encoder does
+            return drawn_by(pictures.InputView(decision.results))
+    return drawn_by(pictures.HeldOutView(decision.results))
 
 
-def _method(search: Search) -> str:
-    repeats = sum(each.start < search.race.asked for each in search.rounds)
-    repeated = repeats > 1 and not search.all_rounds
-    return search.race.planned.method + (f", repeated {repeats} times" if repeated else "")
+def _method(race: Race, options: Options) -> str:
+    repeats = sum(each.start < race.asked for each in race.planned.rounds())
+    repeated = repeats > 1 and options.cv is None
+    return race.planned.method + (f", repeated {repeats} times" if repeated else "")

@@ -1,74 +1,79 @@
 """The answer in a sentence or two, for someone who has never met the word "variance"."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable
 
+from goodfit.analysis.results import Standings
 from goodfit.core.pipelines import final_step
 from goodfit.core.verdict import Verdict
-from goodfit.diagnosis.candidate import Candidate, Kind
-from goodfit.diagnosis.cures import CLIPPING, EXACT_POLYNOMIAL, LONGER_TRAINING, SCALING
-from goodfit.diagnosis.verdict import Judge, Judgement
+from goodfit.diagnosis.verdict import Judgement
 from goodfit.families.registry import UNKNOWN, family_of
+from goodfit.search.candidate import Candidate, Kind
 
-if TYPE_CHECKING:
-    from goodfit.diagnosis.report import Diagnosis
+MEMORISED = 0.1  # a training error below this share of the held-out error
+_CAUSES_OF_BIAS = {
+    "ill_conditioned": "loses part of the pattern to rounding",
+    "not_converged": "stopped training before it had learnt the pattern",
+    "outlier": "is thrown off by wild values in its inputs",
+}
 
 
-def headline(report: "Diagnosis", judge: Judge, judgement: Judgement, adopted: bool) -> str:
-    model, rows = report.model, f"{report.rows:,}"
-    if report.verdict is Verdict.INCONCLUSIVE:
-        leaning = "looks fine" if report.leaning is Verdict.GOOD else f"may {report.leaning}"
-        if report.rows_needed is None:
+def headline(
+    standings: Standings[Candidate],
+    judgement: Judgement,
+    rows: int,
+    found: Collection[str],
+    of_best: bool,
+) -> str:
+    """`found` holds the kinds of the findings."""
+    winner, verdict = judgement.winner, judgement.verdict
+    model = (winner if of_best else standings.own).name
+    if verdict is Verdict.INCONCLUSIVE:
+        leaning = "looks fine" if judgement.leaning is Verdict.GOOD else f"may {judgement.leaning}"
+        if judgement.rows_needed is None:
             return f"There was too little time to judge {model}. So far it {leaning}."
         return (
-            f"{rows} rows are too few to judge {model}. It {leaning}; "
-            f"about {report.rows_needed:,} rows would settle that."
+            f"{rows:,} rows are too few to judge {model}. It {leaning}; "
+            f"about {judgement.rows_needed:,} rows would settle that."
         )
-    if adopted:
-        return f"Of all the models tried, {_in_full(judgement.winner)} predicts new rows best."
-    if report.verdict is Verdict.OVERFIT:
-        if judge.train_share < 0.1:
-            return f"{model} memorises its {rows} training rows."
-        return f"{model} learns the noise in its {rows} training rows; a simpler one does better."
-    if report.verdict is Verdict.UNDERFIT:
-        return f"{model} {_why_underfit(report, judge)}."
-    if report.has("no_signal"):
+    if of_best:
+        changed = f"{model} with {winner.change}" if winner.kind.own_kind else winner.change
+        best = model if winner is standings.own else changed
+        return f"Of all the models tried, {best} predicts new rows best."
+    if verdict is Verdict.OVERFIT:
+        if standings.train_share < MEMORISED:
+            return f"{model} memorises its {rows:,} training rows."
+        return f"{model} learns the noise in its {rows:,} training rows; a simpler one does better."
+    if verdict is Verdict.UNDERFIT:
+        return f"{model} {_why_underfit(standings, found)}."
+    if "no_signal" in found:
         return f"No setting of {model} does better: nothing that was tried beats a constant."
+    return _when_good(standings, winner)
+
+
+def _when_good(standings: Standings[Candidate], winner: Candidate) -> str:
+    model, gain = standings.own.name, 1 - standings.value(winner)
     # Any model can be given fewer columns, which says nothing of its own settings.
-    known = family_of(final_step(judge.own.model)) is not UNKNOWN
-    tried = {each.kind for each in judge.standings}
-    tuned = Kind.SETTING in tried or (known and Kind.CURE in tried)
-    if report.winner and judgement.winner.kind.own_kind:
-        gain, change = report.winner.gain.value, report.winner.description
-        return f"{model} fits well, though it has {gain:.0%} less error with {change}."
-    if report.winner:
-        better = f"{judgement.winner.name} has {report.winner.gain.value:.0%} less error"
-        if tuned:
-            return f"{model} is well tuned, but {better}."
-        return f"goodfit knows no setting of {model} to try, but {better}."
-    if not tuned:
-        return f"goodfit knows no setting of {model} to try, and no other model tried does better."
-    return f"{model} fits well: nothing that was tried does clearly better on new rows."
+    known = family_of(final_step(standings.own.model)) is not UNKNOWN
+    tried = {each.kind for each in standings.ratios}
+    tuned = Kind.SETTING in tried or (known and Kind.ADDED_STEP in tried)
+    untuned = f"goodfit knows no setting of {model} to try"
+    if winner is standings.own and tuned:
+        return f"{model} fits well: nothing that was tried does clearly better on new rows."
+    if winner is standings.own:
+        return f"{untuned}, and no other model tried does better."
+    if winner.kind.own_kind:
+        return f"{model} fits well, though it has {gain:.0%} less error with {winner.change}."
+    return f"{f'{model} is well tuned' if tuned else untuned}, but {winner.name} has {gain:.0%} less error."
 
 
-def _why_underfit(report: "Diagnosis", judge: Judge) -> str:
-    def explains(*lines: str) -> bool:
-        """Whether these lines, or else the model's own kind, give half of the best gain."""
-        gains = {each: 1 - ratio.value for each, ratio in judge.standings.items()}
-        among = (each for each in gains if (each.line in lines if lines else each.kind.own_kind))
-        return max(map(gains.__getitem__, among), default=0) > max(gains.values()) / 2
+def _why_underfit(standings: Standings[Candidate], found: Collection[str]) -> str:
+    def best_gain(candidates: Iterable[Candidate]) -> float:
+        return 1 - min(map(standings.value, candidates), default=1)
 
-    if report.has("ill_conditioned") and explains(SCALING, EXACT_POLYNOMIAL):
-        return "loses part of the pattern to rounding"
-    if report.has("not_converged") and explains(LONGER_TRAINING, SCALING):
-        return "stopped training before it had learnt the pattern"
-    if explains(CLIPPING):
-        return "is thrown off by wild values in its inputs"
-    if explains():
+    everyone, enough = standings.ratios, best_gain(standings.ratios) / 2
+    for kind, cause in _CAUSES_OF_BIAS.items():
+        if kind in found and best_gain(each for each in everyone if kind in each.mends) > enough:
+            return cause
+    if best_gain(each for each in everyone if each.kind.own_kind) > enough:
         return "is too simple for this data: it misses the pattern even in its training rows"
     return "is the wrong shape for this data: it misses a pattern that another model finds"
-
-
-def _in_full(model: Candidate) -> str:
-    if model.kind in (Kind.SETTING, Kind.CURE):
-        return f"{model.name} with {model.description}"
-    return model.name if model.kind is Kind.OWN else model.description.removesuffix(" in its place")

@@ -1,13 +1,9 @@
 """A diagnosis as a page: the answer, then the evidence, then what to type."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
-from goodfit.diagnosis.pictures import fit_charts, slider, weights_picture
-from goodfit.diagnosis.remedy import Remedy
+from goodfit.diagnosis.summary import Remedy, Summary
 from goodfit.show import words
 from goodfit.show.page import (
     Block,
@@ -22,13 +18,10 @@ from goodfit.show.page import (
     Text,
 )
 
-if TYPE_CHECKING:
-    from goodfit.diagnosis.report import Diagnosis
-
 LONGEST_CODE = 9  # lines, on the first screen
 
 
-def describe(report: "Diagnosis", pictures: bool, to_type: Sequence[Block] | None = None) -> Page:
+def describe(report: Summary, pictures: bool, to_type: Sequence[Block] | None = None) -> Page:
     """`to_type` replaces the Python that applies the remedies."""
     notes: list[Block] = [words.notice(each) for each in report.findings if not each.serious]
     sections = [*_evidence(report)] if pictures else []
@@ -45,14 +38,13 @@ def describe(report: "Diagnosis", pictures: bool, to_type: Sequence[Block] | Non
     )
 
 
-def remedies_chart(report: "Diagnosis") -> Chart:
+def remedies_chart(report: Summary) -> Chart:
     shown = [each for each in report.remedies if each.gain.value > -0.5][:10] or report.remedies[:3]
     shown += [each for each in (report.fix, report.winner) if each and each not in shown]
     lead = report.winner or report.fix
     title = "No remedy lowers the error clearly"
     if lead:
-        change = lead.description.removesuffix(" in its place")
-        title = f"The error falls by {lead.gain.value:.0%} with {change}"
+        title = f"The error falls by {lead.gain.value:.0%} with {lead.change}"
     roles: list[Role] = ["best" if each is lead else "held_out" for each in shown]
     gains = [each.gain for each in shown]
     marks = Intervals(
@@ -66,9 +58,8 @@ def remedies_chart(report: "Diagnosis") -> Chart:
     return Chart(title, f"change in the {report.loss}, % (lower is better)", "", [marks, unchanged])
 
 
-def _errors(report: "Diagnosis") -> Table:
-    """The squared error is shown as its root, which is in the target's own units."""
-    rooted = report.loss == "squared error"
+def _errors(report: Summary) -> Table:
+    rooted = report.shown_as_root
     beside = [name for name in report.measures["new"] if name != "RMSE"]
 
     def row(label: str, error: Estimate | float, measures: str) -> list[str]:
@@ -93,20 +84,17 @@ def _errors(report: "Diagnosis") -> Table:
     return Table(["", "RMSE" if rooted else report.loss, "95% interval", *beside], rows)
 
 
-def _what_helps(report: "Diagnosis") -> Iterator[Block]:
+def _what_helps(report: Summary) -> Iterator[Block]:
     shown = _distinct(report.remedies)[:3]
     if report.winner:
         wanted = (report.winner, report.fix, report.quick_fix)
         shown = [each for each in report.remedies if each in wanted]
     rows = [_change_row(each.description, each.gain) for each in shown]
     perfect = min(report.measures["new"].get(name, 1) for name in ("R²", "accuracy")) > 1 - 1e-9
-    if not (report.subject.hurried or report.has("no_signal") or perfect):
-        with suppress(InputError):
-            forecast = report.forecast
-            sampled = report.has("sampled")
-            label = f"all {report.subject.population:,} rows" if sampled else "four times the rows"
-            label += " (a guess)" if forecast.caveat else " (a forecast)"
-            rows.append(_change_row(label, forecast.ratio.complement()))
+    if (forecast := report.forecast) and forecast.signal and not perfect:
+        label = f"all {forecast.rows:,} rows" if report.has("sampled") else "four times the rows"
+        label += " (a guess)" if forecast.caveat else " (a forecast)"
+        rows.append(_change_row(label, forecast.ratio.complement()))
     if rows:
         title = "What helps" if report.winner else "What else was tried"
         yield Table([title, report.loss, "95% interval"], rows)
@@ -125,7 +113,7 @@ def _change_row(label: str, gain: Estimate) -> list[str]:
     return [label, words.change(-gain.value), interval]
 
 
-def _python(report: "Diagnosis") -> Iterator[Block]:
+def _python(report: Summary) -> Iterator[Block]:
     winner, fix = report.winner, report.quick_fix or report.fix
     if winner is None:
         return
@@ -140,14 +128,15 @@ def _python(report: "Diagnosis") -> Iterator[Block]:
         yield Code("model = report.best_estimator  # its source is report.winner.code")
 
 
-def _evidence(report: "Diagnosis") -> Iterator[Section]:
-    if report.curve:
+def _evidence(report: Summary) -> Iterator[Section]:
+    if report.pictures.along_axis:
+        slider, *weights = report.pictures.along_axis
         explained = Text(
             "A model that is too simple errs on its training rows and on new rows alike. One that "
             "is too flexible fits its training rows ever better while it gets worse on new ones.",
             muted=True,
         )
-        blocks: list[Block] = [slider(report), explained, *weights_picture(report)]
+        blocks: list[Block] = [slider, explained, *weights]
         yield Section("From simple to flexible", blocks, in_terminal=False)
     if report.remedies:
         rows = [_change_row(each.description, each.gain) for each in report.remedies]
@@ -156,16 +145,12 @@ def _evidence(report: "Diagnosis") -> Iterator[Section]:
             [Text("The best remedy in Python:"), Code(report.winner.code)] if report.winner else []
         )
         yield Section("Every remedy that was tried", [remedies_chart(report), table, *code], False)
-    yield Section("The fit", [*fit_charts(report)], in_terminal=False)
-    studies: list[Block] = []
-    for name in () if report.subject.hurried else ("forecast", "bias_variance"):
-        with suppress(InputError):  # too few rows, or a loss that does not split
-            studies.append(getattr(report, name).chart())
-    if studies:
+    yield Section("The fit", report.pictures.of_fit, in_terminal=False)
+    if studies := [each.chart() for each in (report.forecast, report.bias_variance) if each]:
         yield Section("More data, bias and variance", studies, in_terminal=False)
 
 
-def _method(report: "Diagnosis") -> Iterator[Block]:
+def _method(report: Summary) -> Iterator[Block]:
     yield Text(
         f"The {report.loss} was measured by {report.method}, on {report.rows:,} rows. Every remedy "
         "faced the same splits. The verdict comes from what the remedies gained on held-out rows, "

@@ -1,36 +1,42 @@
 """The fit itself: over its inputs where they can be drawn, and else against the truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from goodfit.analysis.results import Results
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data, dense
-from goodfit.core.splits import Split
-from goodfit.diagnosis.subject import Glimpse, Subject
-from goodfit.engine.lab import Lab
-from goodfit.engine.rivals import is_numeric
-from goodfit.engine.row_losses import evenly
+from goodfit.core.pipelines import steps_of
+from goodfit.core.predictions import Live, predictions_of
+from goodfit.core.settings import within
+from goodfit.core.splits import Split, Splits, evenly
+from goodfit.engine.evaluator import Evaluator
+from goodfit.engine.fit_context import captured_warnings
+from goodfit.engine.linear_fits import converged_fit
 from goodfit.engine.run import Grid
+from goodfit.search.candidate import Candidate
+from goodfit.search.profile import ModelProfile
 from goodfit.show.page import Chart, Field, Line, Mark, Points, Role, Slider, Stop
 from goodfit.show.words import number
-from goodfit.studies.sweep.weights import weights_along, weights_chart
-
-if TYPE_CHECKING:
-    from goodfit.diagnosis.report import Diagnosis
+from goodfit.stats.validation import Validation
+from goodfit.studies.sweep.axis_curve import AxisCurve
+from goodfit.studies.sweep.weights import named_weights, weights_chart
 
 MOST_POINTS = 600
 MOST_CELLS_FOR_WEIGHTS = 300_000
 
 
-class _View:
+class HeldOutView:
     """Held-out predictions against the truth: a scatter for values, calibration for classes."""
 
     overlays = False  # whether two fits can share one chart
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject, self.data = subject, subject.lab.data
+    def __init__(self, results: Results[Candidate]) -> None:
+        self.results, self.data = results, results.validation.data
         self.truth = _first(self.data.target)
 
     def frame(self, title: str, marks: Sequence[Mark] = ()) -> Chart:
@@ -41,45 +47,51 @@ class _View:
         perfect = Line(ends, ends, "perfect", "truth", dashed=True)
         return Chart(title, *labels, [perfect, *marks], y_range=ends)
 
-    def fits(self, grids: Sequence[Grid], keys: Sequence[object], role: Role) -> list[list[Mark]]:
-        return [[self._mark(self.subject.glimpses[key], role)] for key in keys]
+    def fit_of(self, candidate: Candidate, fitted: Any, role: Role) -> Mark:
+        rows, predictions = self.results.held_out[candidate].by_row()
+        truth = self.truth[rows]
+        if self.data.classes is None:
+            few = evenly(np.arange(len(truth)), MOST_POINTS // 2)
+            return Points(truth[few], _first(predictions)[few], role=role)
+        columns = slice(int(len(self.data.classes) == 2), None)
+        proba = predictions[:, columns].ravel()
+        happened = (truth[:, None] == np.arange(len(self.data.classes)))[:, columns].ravel()
+        bins = np.minimum(proba * 10, 9).astype(int)
+        sizes = np.bincount(bins)
+        full = sizes >= min(5, sizes.max())
+        x, y = (np.bincount(bins, each)[full] / sizes[full] for each in (proba, happened))
+        return Line(x, y, "", role)
+
+    def fits_along(self, line: Sequence[Candidate]) -> list[Mark]:
+        return [self.fit_of(each, None, "held_out") for each in line]
 
     def _range(self) -> tuple[float, float]:
         low, high = np.quantile(self.truth, [0.001, 0.999])
         return float(low - 0.15 * (high - low)), float(high + 0.15 * (high - low))
 
-    def _mark(self, glimpse: Glimpse, role: Role) -> Mark:
-        truth = self.truth[glimpse.rows]
-        if self.data.classes is None:
-            few = evenly(np.arange(len(truth)), MOST_POINTS // 2)
-            return Points(truth[few], _first(glimpse.said)[few], role=role)
-        columns = slice(int(len(self.data.classes) == 2), None)
-        said = glimpse.said[:, columns].ravel()
-        happened = (truth[:, None] == np.arange(len(self.data.classes)))[:, columns].ravel()
-        bins = np.minimum(said * 10, 9).astype(int)
-        sizes = np.bincount(bins)
-        full = sizes >= min(5, sizes.max())
-        x, y = (np.bincount(bins, each)[full] / sizes[full] for each in (said, happened))
-        return Line(x, y, "", role)
 
-
-class _InputView(_View):
+class InputView(HeldOutView):
     """The fitted curve over one input, or the decision regions over two."""
 
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(subject)
-        self.X = dense(self.data.matrix)
+    def __init__(self, results: Results[Candidate]) -> None:
+        super().__init__(results)
+        data, self.X = self.data, dense(self.data.matrix)
         self.overlays = self.X.shape[1] == 1
         steps = 200 if self.overlays else 60
         self.axes = [np.linspace(column.min(), column.max(), steps) for column in self.X.T]
+        # The mesh joins the table as rows to hold out, so that the fast paths serve it too.
+        mesh = np.column_stack([each.ravel() for each in np.meshgrid(*self.axes)])
+        X = np.vstack([self.X, mesh])
+        if hasattr(data.X, "columns"):
+            X = type(data.X)(dict(zip(data.X.columns, X.T, strict=True)))
+        self.joined = replace(data.subset(np.r_[: len(data), np.zeros(len(mesh), int)]), X=X)
+        self.split = Split(np.arange(len(data)), np.arange(len(data), len(self.joined)))
 
     @staticmethod
     def suits(data: Data) -> bool:
-        classes = 0 if data.classes is None else len(data.classes)
-        fits = (len(data.columns), classes) in ((1, 0), (1, 2)) or (
-            len(data.columns) == 2 and classes
-        )
-        return bool(fits) and classes <= 8 and data.y.ndim == 1 and is_numeric(data.rows())
+        shape = len(data.columns), 0 if data.classes is None else len(data.classes)
+        drawable = shape in ((1, 0), (1, 2)) or (shape[0] == 2 and 0 < shape[1] <= 8)
+        return drawable and data.y.ndim == 1 and data.rows().is_numeric
 
     def frame(self, title: str, marks: Sequence[Mark] = ()) -> Chart:
         few, names = evenly(np.arange(len(self.X)), MOST_POINTS), self.data.columns
@@ -90,85 +102,82 @@ class _InputView(_View):
         points = Points(self.X[few, 0], self.truth[few], "rows")
         return Chart(title, names[0], what, [points, *marks], y_range=self._range())
 
-    def fits(self, grids: Sequence[Grid], keys: Sequence[object], role: Role) -> list[list[Mark]]:
-        said = self._on_mesh(grids)
+    def fit_of(self, candidate: Candidate, fitted: Any, role: Role) -> Mark:
+        with captured_warnings():
+            block = Live(fitted, self.joined.rows(self.split.test))
+            return self._on_mesh(predictions_of(block, self.joined)[0], role)
+
+    def fits_along(self, line: Sequence[Candidate]) -> list[Mark]:
+        model, seed = line[0].model, self.results.validation.seed
+        loss = choose_loss(model, self.joined, None)
+        with Evaluator(
+            Validation.on(self.joined, loss, Splits([self.split]), seed), 1
+        ) as evaluator:
+            sweep = evaluator.measure(
+                [Grid(model, [each.setting for each in line])], predictions=True
+            )
+        return [self._on_mesh(each, "held_out") for each in sweep.outputs[0]["predictions"]]
+
+    def _on_mesh(self, predictions: Array, role: Role) -> Mark:
         if self.overlays:
             label = {"yours": "as it is", "best": "after the remedy"}.get(role, "")
-            return [
-                [Line(self.axes[0], each if each.ndim == 1 else each[:, 1], label, role)]
-                for each in said
-            ]
-        names = [str(label) for label in np.asarray(self.data.classes)]
-        x, y = self.axes
-        return [[Field(x, y, each.argmax(axis=1).reshape(len(y), -1), names)] for each in said]
-
-    def _on_mesh(self, grids: Sequence[Grid]) -> Array:
-        """The mesh joins the table as rows to hold out, so that the fast paths serve it too."""
-        data, lab = self.data, self.subject.lab
-        mesh = np.column_stack([each.ravel() for each in np.meshgrid(*self.axes)])
-        X = np.vstack([self.X, mesh])
-        if hasattr(data.X, "columns"):
-            X = type(data.X)(dict(zip(data.X.columns, X.T, strict=True)))
-        index = np.r_[np.arange(len(data)), np.zeros(len(mesh), int)]
-        joined = replace(data.subset(index), X=X)
-        split = Split(np.arange(len(data)), np.arange(len(data), len(index)))
-        with Lab(self.subject.model, joined, None, lab.workers.n_jobs, lab.seed) as meshed:
-            return meshed.measure(grids, [split], predictions=True).outputs[0]["said"]
+            return Line(self.axes[0], predictions.reshape(len(predictions), -1)[:, -1], label, role)
+        names, (x, y) = [str(label) for label in np.asarray(self.data.classes)], self.axes
+        return Field(x, y, predictions.argmax(axis=1).astype(np.uint8).reshape(len(y), -1), names)
 
 
-def fit_charts(report: "Diagnosis") -> Iterator[Chart]:
-    subject, view = report.subject, _view(report.subject)
-    (before,) = view.fits([Grid(subject.model)], ["before"], "yours")
-    if report.winner is None:
-        yield view.frame(f"{report.model}: {_quality(report, 'new')} on new rows", before)
-        return
-    (after,) = view.fits([Grid(subject.best)], ["after"], "best")
+def fit_charts(
+    view: HeldOutView, fitted: Mapping[Candidate, Any], measures: Mapping[str, Mapping[str, float]]
+) -> list[Chart]:
+    """`fitted` holds the model that the report is about, and then the winner if that is another."""
+    name = "R²" if "R²" in measures["new"] else "accuracy"
+    old, new = (f"{name} {measures[rows][name]:.2f}" for rows in ("new", "best"))
+    roles: list[Role] = ["yours", "best"]
+    before, *after = (
+        view.fit_of(*each, role) for each, role in zip(fitted.items(), roles, strict=False)
+    )
+    if not after:
+        return [view.frame(f"{next(iter(fitted)).name}: {old} on new rows", [before])]
     if view.overlays:
-        change = f"from {_quality(report, 'new')} to {_quality(report, 'best')}"
-        yield view.frame(f"The remedy takes new rows {change}", [*before, *after])
-    else:
-        yield view.frame(f"Before: {_quality(report, 'new')} on new rows", before)
-        yield view.frame(f"After the best remedy: {_quality(report, 'best')}", after)
+        return [view.frame(f"The remedy takes new rows from {old} to {new}", [before, *after])]
+    return [
+        view.frame(f"Before: {old} on new rows", [before]),
+        view.frame(f"After the best remedy: {new}", after),
+    ]
 
 
-def slider(report: "Diagnosis") -> Slider:
-    curve, subject, view = report.curve, report.subject, _view(report.subject)
-    assert curve is not None
-    assert subject.along is not None
-    places = range(len(curve.values))
-    fits = view.fits([Grid(*subject.along)], places, "held_out")
+def slider(view: HeldOutView, curve: AxisCurve, line: Sequence[Candidate]) -> Slider:
     stops = [
         Stop(
             curve.label(at),
             f"{curve.loss}: {number(curve.train[at])} on the training rows, "
             f"{number(curve.held_out[at])} on new rows",
-            [[Points([at, at], [curve.train[at], curve.held_out[at]])], fits[at]],
+            [[Points([at, at], [curve.train[at], curve.held_out[at]])], [fit]],
         )
-        for at in places
+        for at, fit in enumerate(view.fits_along(line))
     ]
     charts = [curve.chart(), view.frame(f"The fit at the chosen {curve.param}")]
     return Slider("Drag to try", charts, stops, curve.own or 0)
 
 
-def weights_picture(report: "Diagnosis") -> Iterator[Chart]:
-    """Only along a penalty, and only where a fit for each setting is quick."""
-    curve, subject = report.curve, report.subject
-    data = subject.lab.data
-    small = len(data) * len(data.columns) <= MOST_CELLS_FOR_WEIGHTS and not subject.hurried
-    if small and curve and subject.along and curve.param in ("alpha", "C"):
-        weights = weights_along(subject.lab, *subject.along)
-        if weights is not None and weights.size:
-            yield weights_chart(weights, curve)
-
-
-def _view(subject: Subject) -> _View:
-    drawable = not subject.hurried and _InputView.suits(subject.lab.data)
-    return _InputView(subject) if drawable else _View(subject)
-
-
-def _quality(report: "Diagnosis", rows: str) -> str:
-    name = "R²" if "R²" in report.measures[rows] else "accuracy"
-    return f"{name} {report.measures[rows][name]:.2f}"
+def weights_picture(
+    profile: ModelProfile, fitted: Any, curve: AxisCurve, line: Sequence[Candidate]
+) -> Iterator[Chart]:
+    """Along the penalty of a linear model on a small table, where one path gives them all."""
+    rows, prefix = profile.inputs[-1], steps_of(profile.model)[-1][0]
+    settings = [within(prefix, {**profile.base, **each.setting}) for each in line]
+    small = len(rows) * len(rows.data.columns) <= MOST_CELLS_FOR_WEIGHTS
+    if not (
+        small
+        and profile.family.linear
+        and profile.ranges[0].name in (f"{prefix}alpha", f"{prefix}C")
+    ):
+        return
+    if fit := converged_fit(profile.final, settings, rows):
+        weights = pd.DataFrame(
+            [named_weights(each.T, fitted, rows.data.columns) for each in fit.coef]
+        )
+        yield weights_chart(weights, curve)
 
 
 def _first(values: Array) -> Array:

@@ -1,51 +1,47 @@
 """Errors that choose nothing: on shuffled splits for comparison, and on the test rows."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from goodfit.analysis.measures import agreeing_with, measures_of
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError
-from goodfit.diagnosis.measures import familiar
-from goodfit.diagnosis.report import Diagnosis
+from goodfit.core.estimate import Estimate
+from goodfit.core.losses import Loss
+from goodfit.engine.evaluator import Evaluator, score_fitted
 from goodfit.engine.run import Grid
+from goodfit.stats.validation import Validation
 
 
-def add_shuffled_error(report: Diagnosis) -> None:
+class Score(NamedTuple):
+    error: Estimate
+    measures: dict[str, float]
+
+
+def shuffled_score(
+    model: Any, usual: Validation, n_jobs: int | None, deadline: float
+) -> Score | None:
     """What plain cross-validation would have claimed."""
-    subject = report.subject
-    data = replace(subject.lab.data, groups=None, time=None)
-    with subject.lab.on(data) as lab:
-        splits = lab.splits(5)[: 5 if len(data) < 10_000 else 2]
-        sweep = lab.measure([Grid(subject.model)], splits, "The shuffled error", predictions=True)
-    if usable := lab.usable(sweep, splits, 0):
-        report.shuffled_error = lab.evidence(sweep, splits, usable).error(0)
-        index = np.concatenate([splits[number].test for number in usable])
-        said = np.concatenate([sweep.outputs[number]["said"][0] for number in usable])
-        report.measures["shuffled"] = familiar(subject.model, data, index, said)
+    data = replace(usual.data, groups=None, time=None)
+    validation = Validation.drawn(data, usual.loss, 5, usual.seed)
+    splits = validation.splits[: 5 if len(data) < 10_000 else 2]
+    with Evaluator(validation, n_jobs) as evaluator:
+        sweep = evaluator.measure([Grid(model)], splits, predictions=True, deadline=deadline)
+    if not (losses := evaluator.pool(sweep)):
+        return None
+    rows = data.rows(np.concatenate([splits[number].test for number in sweep.usable(0)]))
+    predictions = np.concatenate([sweep.outputs[n]["predictions"][0] for n in sweep.usable(0)])
+    return Score(losses.error(0), measures_of(rows, predictions, hasattr(model, "predict_proba")))
 
 
-def score_test_rows(report: Diagnosis, test: Data, fitted: Any) -> None:
-    """Once, after every choice is made. `fitted` is the model on all other rows, if at hand."""
-    subject = report.subject
-    if report.winner is None:
-        fitted = report.best_estimator
-    elif fitted is None:
-        fitted, _ = subject.lab.on(subject.whole).fit(subject.model)
-    lab, errors = subject.lab.on(test), []
-    if lab.loss.name == "Brier score":  # a class that only the test rows hold must not rescale it
-        lab.loss = subject.lab.loss
-    for name, model in (("new", fitted), ("best", report.best_estimator)):
-        evidence, said = lab.score(model)
-        if not np.isfinite(evidence.means[0]):
-            raise InputError(
-                f"The {lab.loss.name} of the test rows is not a number. Check that they hold every "
-                "class, or choose another metric."
-            )
-        errors.append(evidence.error(0))
-        report.measures[name] = familiar(
-            model, test, np.arange(len(test)), said, lab.loss, errors[-1]
+def score_on_test_rows(fitted: Any, test: Data, loss: Loss) -> Score:
+    losses, predictions = score_fitted(fitted, test, loss)
+    if not np.isfinite(losses.means[0]):
+        raise InputError(
+            f"The {loss.name} of the test rows is not a number. Check that they hold every "
+            "class, or choose another metric."
         )
-    report.error, report.best_error = errors
-    report.method = f"{len(test):,} test rows, after choosing by {report.method}"
+    measures = measures_of(test.rows(), predictions, hasattr(fitted, "predict_proba"))
+    return Score(losses.error(0), agreeing_with(losses.error(0), loss, measures))

@@ -7,27 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from goodfit.core.budget import Budget
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.errors import InputError, as_input_errors
-from goodfit.core.pipelines import (
-    cannot_fit,
-    configured,
-    final_step,
-    repeatable,
-    without_early_stopping,
-)
+from goodfit.core.pipelines import cannot_fit, configured
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import as_seed, held_back_data, study_data
-from goodfit.diagnosis import findings
-from goodfit.diagnosis.case import Case, Request, open_case
-from goodfit.diagnosis.conclude import Run, conclude
-from goodfit.diagnosis.cures import Cures
-from goodfit.diagnosis.race import Race
-from goodfit.diagnosis.remedy import keeps_its_fit
+from goodfit.diagnosis.conclude import Examination, conclude
+from goodfit.diagnosis.options import Options
+from goodfit.diagnosis.prepare import CheckedRows, prepare
 from goodfit.diagnosis.report import Diagnosis
-from goodfit.diagnosis.search import Search
-from goodfit.diagnosis.sizing import affordable_rows
-from goodfit.engine.calm import one_thread, quiet
-from goodfit.engine.lab import Lab
+from goodfit.diagnosis.sampling import affordable_rows
+from goodfit.diagnosis.solver_findings import solver_findings
+from goodfit.diagnosis.verdict import is_close_call
+from goodfit.engine.evaluator import Evaluator, fit_on_all
+from goodfit.search.profile import ModelProfile
+from goodfit.search.race import Race
+from goodfit.search.schedule import Schedule
+from goodfit.stats.validation import Validation
 
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
 
@@ -60,81 +57,107 @@ def diagnose(
 ) -> Diagnosis:
     """Tell whether `model` overfits or underfits, by measuring what each remedy gains.
 
-    Args:
-        model: A scikit-learn classifier, regressor or pipeline. It is never changed.
-        X: An array, a pandas or polars frame, or a sparse matrix.
-        y: The target. Rows without one are left out and counted.
-        scoring: A scikit-learn scorer or its name. The default is the squared error, or the
-            Brier score; the error rate for a classifier without probabilities.
-        cv: A number of folds, a validation share such as 0.2, or a splitter. Giving it stops
-            the checks from changing the splits.
-        groups: One value per row. No group is ever on both sides of a split.
-        time: One value per row. Models are trained on earlier rows and scored on later ones.
-        sample_weight: Weights for every loss, and for each fit that takes them.
-        test: `(X, y)`, or a share to set aside. These rows choose nothing and are scored once.
-        grid: More settings to try, as GridSearchCV takes them.
-        rivals: Whether to try other kinds of model.
-        time_budget: Seconds. The most informative work comes first.
-        n_jobs: Workers, as joblib counts them. The report is the same for any number.
-        random_state: Seeds the splits, and any random state that the model leaves to chance.
+    Parameters
+    ----------
+    model : estimator
+        A scikit-learn classifier, regressor or pipeline. It is never changed.
+    X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+        The inputs. The frame may be pandas' or polars'.
+    y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        The target. Rows without one are left out and counted.
+    scoring : str or callable, optional
+        A scikit-learn scorer or its name. The default is the squared error, or the Brier score;
+        the error rate for a classifier without probabilities.
+    cv : int, float, splitter or list of index pairs, optional
+        A number of folds, a validation share such as 0.2, or the splits. Giving it stops the
+        checks from changing the splits.
+    groups : array-like of shape (n_samples,), optional
+        No group is ever on both sides of a split.
+    time : array-like of shape (n_samples,), optional
+        Models are trained on earlier rows and scored on later ones.
+    sample_weight : array-like of shape (n_samples,), optional
+        Weights for every loss, and for each fit that takes them.
+    test : tuple (X, y) or float, optional
+        Test rows, or a share to set aside. They choose nothing and are scored once.
+    grid : dict or list of dict, optional
+        More settings to try, as GridSearchCV takes them.
+    rivals : bool, default=True
+        Whether to try other kinds of model.
+    time_budget : float, optional
+        Seconds. The most informative work comes first.
+    n_jobs : int, default=-1
+        Workers, as joblib counts them. The report is the same for any number.
+    random_state : int, default=0
+        Seeds the splits, and any random state that the model leaves to chance.
 
+    Returns
+    -------
+    Diagnosis
+        The verdict, the remedies that were tried, and the best model with its error.
+
+    Raises
+    ------
+    InputError
+        If the model or the rows cannot be used. The message names the cause and the cure.
+
+    See Also
+    --------
+    sweep : The error along one axis, with no verdict.
+    diagnose_log : The verdict on a training run, from its log.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> print(diagnose(DecisionTreeRegressor(), *load_diabetes(return_X_y=True)).verdict)
     overfit
     """
-    request = Request(as_seed(random_state), scoring, cv, grid, rivals, time_budget, n_jobs)
+    seed, budget = as_seed(random_state), Budget(time_budget)
     data, kept = study_data(model, X, y, groups, time, sample_weight)
-    request = replace(request, given_rows=len(y))
+    options = Options(seed, scoring, cv, grid, rivals, budget, n_jobs, given_rows=len(y))
     if test is not None and not isinstance(test, Real):
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("test must be a pair (X, y), or a share of the rows such as 0.2.")
         test = held_back_data(data, *test)
-    case = open_case(model, data, kept, test, request)
-    if len(absent := np.setdiff1d(np.arange(len(y)), kept, assume_unique=True)):
-        case.findings.append(findings.missing_target(absent.tolist()))
-    return examine(model, case, request)
+    without_target = np.setdiff1d(np.arange(len(y)), kept, assume_unique=True).tolist()
+    return examine(model, prepare(model, data, kept, without_target, test, options), options)
 
 
 @as_input_errors()
-def examine(model: Any, case: Case, request: Request) -> Diagnosis:
-    given, model = model, configured(model, {})
-    used = affordable_rows(model, case.data, request)
-    data = case.data if len(used) == len(case.data) else case.data.subset(used)
-    case = replace(case, row_numbers=case.row_numbers[used])
-    request = replace(request, cv=for_rows_kept(request.cv, request.given_rows, case.row_numbers))
-    with Lab(model, data, request.scoring, request.n_jobs, request.seed) as lab:
-        lab.progress = request.progress
-        splits = lab.splits(request.cv, _repeats(len(data), request.cv))
+def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
+    """Race the remedies on rows that have been checked, and report."""
+    model, seed = configured(given, {}), options.seed
+    used = affordable_rows(model, rows.data, options.budget.seconds, seed)
+    data = rows.data if len(used) == len(rows.data) else rows.data.subset(used)
+    rows = replace(rows, row_numbers=rows.row_numbers[used])
+    cv = for_rows_kept(options.cv, options.given_rows, rows.row_numbers)
+    loss = choose_loss(model, data, options.scoring)
+    validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv))
+    with Evaluator(validation, options.n_jobs) as evaluator:
         started = clock.perf_counter()
-        fitted, converged = lab.fit(model)
+        fitted, converged = fit_on_all(model, data, seed)
         fit_seconds = clock.perf_counter() - started
         try:
-            with quiet(), one_thread():
-                seeded = configured(model, repeatable(model, request.seed))
-                rounds = without_early_stopping(seeded, data.rows())
-            cures = Cures(model, data, converged, rounds)
+            profile = ModelProfile.of(model, data, converged, seed)
         except Exception as error:
             raise cannot_fit(model, error) from error
-        noticed = [] if converged else [findings.not_converged(type(final_step(model)).__name__)]
-        if stall := findings.stalled(cures, lab):
-            noticed = [stall]
-        if unstable := findings.ill_conditioned(cures, final_step(fitted)):
-            noticed.append(unstable)
-        race = Race(lab, splits, cures.own, refit_own=cures.family.linear or not converged)
-        search = Search(race, cures, all_rounds=request.cv is not None)
-        run = Run(case, request, search, fitted)
-        run.fit_seconds, run.noticed, run.rounds = fit_seconds, noticed, rounds
-        run.needs_copy = keeps_its_fit(given)
+        noticed = solver_findings(profile, fitted, converged)
+        # The winner's fit on all the rows is still to come, and may take as long again.
+        deadline = options.budget.deadline(MEASURING_SHARE) - fit_seconds
+        refit_own = profile.family.linear or not converged
+        race = Race(evaluator, profile.own, refit_own, deadline, options.progress)
+        exam = Examination(rows, options, profile, race, given, fitted, fit_seconds, noticed)
         try:
-            search.begin(request.moment(MEASURING_SHARE) - fit_seconds)
-            search.go_on(request.grid, request.rivals, bool(unstable))
-            return conclude(run)
+            schedule = Schedule(race, profile)
+            ill_conditioned = any(each.kind == "ill_conditioned" for each in noticed)
+            schedule.first_round(options.grid, options.rivals, ill_conditioned)
+            schedule.repeat(lambda standings: cv is not None or is_close_call(standings))
+            return conclude(exam)
         except KeyboardInterrupt:
-            if not cures.own.losses:
+            if not race.splits:
                 raise
-            lab.deadline = 0
-            raise Interrupted(conclude(run)) from None
+            race.interrupted = True
+            raise Interrupted(conclude(exam)) from None
 
 
 def _repeats(rows: int, cv: Any) -> int:

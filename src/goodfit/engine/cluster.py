@@ -8,7 +8,7 @@ from sklearn import config_context, get_config
 
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError, described
-from goodfit.engine.task import Outcome, Task
+from goodfit.engine.task import JobResult, Task
 
 
 class Cluster:
@@ -19,7 +19,7 @@ class Cluster:
         self.data = data
         self.sent: Any = None
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
+    def run(self, tasks: Sequence[Task]) -> Iterator[list[JobResult]]:
         from distributed import as_completed
 
         config, waiting, running = get_config(), iter(tasks), as_completed()
@@ -43,7 +43,7 @@ class Cluster:
             for future in running:
                 keep_busy(homes.pop(future))
                 yield future.result()
-        except Exception as error:  # a model's own errors are outcomes, and never get here
+        except Exception as error:  # a model's own errors are results, and never get here
             raise InputError(
                 f"The cluster could not finish the work: {described(error)}. Check "
                 "that it has workers, with enough memory and the same packages as this machine."
@@ -52,6 +52,6 @@ class Cluster:
             self.client.cancel(list(homes))
 
 
-def _run(task: Task, data: Data, config: dict[str, Any]) -> list[Outcome]:
+def _run(task: Task, data: Data, config: dict[str, Any]) -> list[JobResult]:
     with config_context(**config):
         return task.run(data)

@@ -81,6 +81,11 @@ def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) 
     return jobs
 
 
+def is_one_path(model: Any, settings: Sequence[Setting]) -> bool:
+    """Whether about one fit serves all these settings."""
+    return len(plan(model, settings, Rules(exact=False))) <= 2
+
+
 def _cheapest(
     steps: list[tuple[str, Any]], numbered: list[tuple[int, Any]], rules: Rules
 ) -> list[Job]:

@@ -12,11 +12,11 @@ from goodfit.core.data import Data, Rows
 from goodfit.core.pipelines import configured, repeatable, steps_of
 from goodfit.core.settings import Setting
 from goodfit.core.splits import subsample
-from goodfit.engine.calm import one_thread, quiet
+from goodfit.engine.fit_context import captured_warnings, one_thread
 from goodfit.families.base import Axis
+from goodfit.families.kinds.wrappers import inner_model, inner_rows
 from goodfit.families.registry import own_axes
 from goodfit.families.round_numbers import round_counts, round_decades
-from goodfit.families.wrappers import inner_model, inner_rows
 
 SAMPLE_ROWS = 20_000
 
@@ -60,7 +60,7 @@ def sample_of(data: Data) -> Rows:
 def inputs_by_step(model: Any, rows: Rows) -> list[Rows]:
     """`rows` as each step of `model` receives them."""
     inputs = [rows]
-    with quiet(), one_thread():
+    with captured_warnings(), one_thread():
         for _, step in steps_of(model)[:-1]:
             fitted = configured(step, repeatable(step, 0))
             latest = inputs[-1]
@@ -87,7 +87,10 @@ def ranges_on(model: Any, sample: Rows) -> list[Range]:
 def _of_step(step: Any, rows: Rows) -> list[Range]:
     if inner := inner_model(step):
         prefix, model = inner
-        with suppress(ValueError, TypeError), quiet():  # a step may take one target at a time
+        with (
+            suppress(ValueError, TypeError),
+            captured_warnings(),
+        ):  # a step may take one target at a time
             spans = ranges_on(model, inner_rows(step, rows))
             return [replace(span, name=prefix + span.name) for span in spans]
     params, found = step.get_params(), []
@@ -96,7 +99,7 @@ def _of_step(step: Any, rows: Rows) -> list[Range]:
         if own is None and np.isfinite(axis.default):
             own = axis.default
         # A span may need numbers where the step takes text or gaps; the axis is then left out.
-        with suppress(ValueError, TypeError), quiet():
+        with suppress(ValueError, TypeError), captured_warnings():
             values = axis.span(step, rows)
             if not np.isnan(axis.flexibility(own)) and any(value != own for value in values):
                 found.append(Range(axis.param, axis, [own], own).including(values))

@@ -40,16 +40,16 @@ def run(
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
     """Run planned jobs. The splits in each of `batches` share work; by default, each round's."""
-    sweep = Sweep(sum(len(job.positions) for job in jobs), len(splits))
+    sweep = Sweep(sum(len(job.positions) for job in jobs), splits)
     for job in jobs:
         sweep.reasons[job.positions[0]] = job.reason
     tasks = [
         Task(bundle, {number: splits[number] for number in numbers}, reducer, rules, deadline)
         for bundle, numbers in _bundles(jobs, splits, batches, workers.count)
     ]
-    for done, outcomes in enumerate(workers.run(tasks), 1):
-        for outcome in outcomes:
-            sweep.add(outcome)
+    for done, results in enumerate(workers.run(tasks), 1):
+        for result in results:
+            sweep.add(result)
         if progress:
             progress(done, len(tasks))
     return sweep

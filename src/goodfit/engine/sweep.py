@@ -1,11 +1,13 @@
 """What a run of the engine gives: outputs and a status for each setting on each split."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
 
 from goodfit.core.data import Array
-from goodfit.engine.task import Outcome
+from goodfit.core.splits import Split
+from goodfit.engine.task import JobResult
 
 
 class Status(IntEnum):
@@ -16,9 +18,10 @@ class Status(IntEnum):
 
 
 class Sweep:
-    """Arrays are (settings, splits) unless said otherwise. What is missing is NaN."""
+    """Arrays are (settings, splits) unless noted. What is missing is NaN."""
 
-    def __init__(self, settings: int, splits: int) -> None:
+    def __init__(self, settings: int, on: Sequence[Split]) -> None:
+        self.splits, splits = on, len(on)
         self.outputs: list[dict[str, Array]] = [{} for _ in range(splits)]  # (settings, ...)
         self.status = np.full((settings, splits), Status.SKIPPED)
         self.errors: dict[tuple[int, int], str] = {}
@@ -28,28 +31,28 @@ class Sweep:
         self.fit_seconds = np.zeros((settings, splits))
         self.score_seconds = np.zeros((settings, splits))
 
-    def add(self, outcome: Outcome) -> None:
-        split = outcome.split
-        for positions, outputs in outcome.outputs:
+    def add(self, result: JobResult) -> None:
+        split = result.split
+        for positions, outputs in result.outputs:
             self.status[positions, split] = Status.DONE
             self._store(split, positions, outputs)
-        self.status[list(outcome.unconverged), split] = Status.UNCONVERGED
-        for position, error in outcome.errors.items():
+        self.status[list(result.unconverged), split] = Status.UNCONVERGED
+        for position, error in result.errors.items():
             self.status[position, split] = Status.FAILED
             self.errors[position, split] = error
-        self.warnings = outcome.warnings | self.warnings
-        for position in outcome.refitted:
+        self.warnings = result.warnings | self.warnings
+        for position in result.refitted:
             self.refitted[position, split] = True
-            reason = outcome.declined or "the path could not match the estimator at this setting"
+            reason = result.declined or "the path could not match the estimator at this setting"
             self.reasons[position] = self.reasons[position] or reason
-        shared = list(outcome.positions)
-        self.fit_seconds[shared, split] = outcome.fit_seconds / len(shared)
-        self.score_seconds[shared, split] = outcome.score_seconds / len(shared)
+        shared = list(result.positions)
+        self.fit_seconds[shared, split] = result.fit_seconds / len(shared)
+        self.score_seconds[shared, split] = result.score_seconds / len(shared)
 
     def followed_by(self, other: "Sweep") -> "Sweep":
         """The settings of both, on the same splits."""
         count = len(self.status)
-        both = Sweep(count + len(other.status), len(self.outputs))
+        both = Sweep(count + len(other.status), self.splits)
         for start, part in ((0, self), (count, other)):
             positions = start + np.arange(len(part.status))
             for split, outputs in enumerate(part.outputs):
@@ -64,6 +67,17 @@ class Sweep:
         """An output that holds one number for each setting and split."""
         missing = np.full(len(self.status), np.nan)
         return np.column_stack([found.get(name, missing) for found in self.outputs])
+
+    def usable(self, setting: int) -> list[int]:
+        """The splits on which `setting` has a loss for every row."""
+        return [
+            number
+            for number, outputs in enumerate(self.outputs)
+            if "loss" in outputs and np.isfinite(outputs["loss"][setting]).all()
+        ]
+
+    def most_usable(self) -> list[int]:
+        return max(map(self.usable, range(len(self.status))), key=len)
 
     def first_error(self, setting: int) -> str:
         splits = range(self.status.shape[1])

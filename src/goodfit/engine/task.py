@@ -1,25 +1,27 @@
 """One worker's share of a run: some jobs on some splits."""
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from goodfit.core.budget import has_passed
 from goodfit.core.data import Array, Data, Rows, take
 from goodfit.core.errors import described
 from goodfit.core.pipelines import configured, fit_fresh
-from goodfit.core.predictions import Block, Live
+from goodfit.core.predictions import Live, PredictionBlock
 from goodfit.core.settings import Setting
 from goodfit.core.splits import Split
-from goodfit.engine.calm import one_thread, quiet
+from goodfit.engine.fit_context import captured_warnings, one_thread
+from goodfit.engine.fold import Fold, Stage
 from goodfit.engine.plan import Job, Rules, Step
 from goodfit.families.base import Path, Predictor
-from goodfit.families.linear import Linear
+from goodfit.families.solvers.linear import Linear
 
 TRIAL_ROWS = 10
 
@@ -29,16 +31,16 @@ Outputs = dict[str, Array]  # the first axis of each is the setting
 class Reducer(Protocol):
     """Boils predictions down to what a study keeps, so that they can be dropped at once."""
 
-    def held_out(self, block: Block, rows: Rows) -> Outputs: ...
+    def held_out(self, block: PredictionBlock, rows: Rows) -> Outputs: ...
 
     def training_rows(self, job: Job, split: Split) -> Array | None:
         """Which of the training rows to score as well, if any."""
 
-    def training(self, block: Block, rows: Rows) -> Outputs: ...
+    def training(self, block: PredictionBlock, rows: Rows) -> Outputs: ...
 
 
 @dataclass
-class Outcome:
+class JobResult:
     """What one job gave on one split."""
 
     positions: tuple[int, ...]
@@ -61,18 +63,18 @@ class Task:
     rules: Rules
     deadline: float = np.inf  # by time.time(); no job starts after it
 
-    def run(self, data: Data) -> list[Outcome]:
+    def run(self, data: Data) -> list[JobResult]:
         done = []
-        with quiet(), one_thread() if self.rules.one_thread else nullcontext():
+        with captured_warnings(), one_thread() if self.rules.one_thread else nullcontext():
             runners = [_JobRunner(self, job, data) for job in self.jobs]
             for number, split in self.splits.items():
-                fold = _Fold(data, split)
+                fold = Fold(data, split)
                 done += [each.run(fold, number) for each in runners if self.has_time]
         return done
 
     @property
     def has_time(self) -> bool:
-        return time.time() < self.deadline
+        return not has_passed(self.deadline)
 
 
 class _JobRunner:
@@ -94,72 +96,72 @@ class _JobRunner:
         except Exception as error:
             self.declined = str(error)
 
-    def run(self, fold: "_Fold", number: int) -> Outcome:
-        outcome = Outcome(self.job.positions, number, declined=self.declined)
+    def run(self, fold: Fold, number: int) -> JobResult:
+        result = JobResult(self.job.positions, number, declined=self.declined)
         left = set(range(len(self.job.positions)))
         if self.path:
             try:
-                self._follow(self.path, fold, outcome, left)
+                self._follow(self.path, fold, result, left)
             except Exception as error:  # a refit will succeed, or fail with the model's own error
-                outcome.declined = str(error)
+                result.declined = str(error)
         for place in sorted(left):
             if self.task.has_time:
-                self._refit(place, fold, outcome)
-        return outcome
+                self._refit(place, fold, result)
+        return result
 
-    def _follow(self, path: Path, fold: "_Fold", outcome: Outcome, left: set[int]) -> None:
+    def _follow(self, path: Path, fold: Fold, result: JobResult, left: set[int]) -> None:
         """Measure along the path, and take what is done with out of `left`."""
         started = time.perf_counter()
-        with quiet() as warned:
+        with captured_warnings() as warned:
             stage = fold.after(self.job.early)
             if self.untried and path.trial is not None:
                 late = _steps_at(self.job, 0, path.trial)[len(self.job.early) :]
                 _fit_on_few_rows(late, stage.train)
             self.untried = False
             predict = path.fit(stage.train)
-        outcome.fit_seconds += time.perf_counter() - started
+        result.fit_seconds += time.perf_counter() - started
         if isinstance(predict, Linear):
-            left -= self._confirm(predict, stage, fold, outcome)
-        left -= self._score(predict, stage, fold, outcome, warned)
+            left -= self._confirm(predict, stage, fold, result)
+        left -= self._score(predict, stage, fold, result, warned)
 
-    def _confirm(self, fit: Linear, stage: "_Stage", fold: "_Fold", outcome: Outcome) -> set[int]:
+    def _confirm(self, fit: Linear, stage: Stage, fold: Fold, result: JobResult) -> set[int]:
         """Refit the doubtful settings until a real fit matches the path. Returns those refitted."""
         done = set()
         for place in takewhile(lambda each: each not in self.confirmed, fit.unconfirmed):
-            real = self._refit(place, fold, outcome)
+            real = self._refit(place, fold, result)
             matches = real is not None and fit.matches(place, real, stage.train, stage.test)
             fit.intercept[place] = np.nan
             done.add(place)
             if matches and not fit.erratic:
-                outcome.refitted.pop()
+                result.refitted.pop()
                 # Other jobs' splits are dealt out by the number of workers, which must not matter.
                 if self.path and self.path.shares_rows and not self.job.early:
                     self.confirmed.add(place)
                 break
         return done
 
-    def _refit(self, place: int, fold: "_Fold", outcome: Outcome) -> Live | None:
+    def _refit(self, place: int, fold: Fold, result: JobResult) -> Live | None:
         *early, final = _steps_at(self.job, place)
-        outcome.refitted.append(self.job.positions[place])
+        result.refitted.append(self.job.positions[place])
         try:
             started = time.perf_counter()
-            with quiet() as warned:
+            with captured_warnings() as warned:
                 stage = fold.after(early)
                 model = fit_fresh(final.template, stage.train, final.changes)
-            outcome.fit_seconds += time.perf_counter() - started
+            result.fit_seconds += time.perf_counter() - started
             at = np.array([place])
-            self._score(lambda rows: iter([(at, Live(model, rows))]), stage, fold, outcome, warned)
+            self._score(lambda rows: iter([(at, Live(model, rows))]), stage, fold, result, warned)
         except Exception as error:
-            outcome.errors[self.job.positions[place]] = described(error)
+            result.errors[self.job.positions[place]] = described(error)
             return None
         return Live(model, stage.test)
 
     def _score(
         self,
         predict: Predictor,
-        stage: "_Stage",
-        fold: "_Fold",
-        outcome: Outcome,
+        stage: Stage,
+        fold: Fold,
+        result: JobResult,
         warned: dict[type[Warning], str],
     ) -> set[int]:
         """Predict and reduce. Returns the places in the job that were served."""
@@ -168,65 +170,21 @@ class _JobRunner:
         parts = [(stage.test, reducer.held_out)]
         if (scored := reducer.training_rows(self.job, fold.split)) is not None:
             parts.append((stage.training_rows(scored), reducer.training))
-        with quiet() as warned_later:
+        with captured_warnings() as warned_later:
             found = [
                 (places, reduce(block, rows), block.unconverged)
                 for rows, reduce in parts
                 for places, block in predict(rows)
             ]
-        outcome.warnings = warned_later | warned | outcome.warnings
+        result.warnings = warned_later | warned | result.warnings
         served = {place for places, *_ in found for place in places.tolist()}
         for places, outputs, unconverged in found:
-            outcome.outputs.append((positions[places], outputs))
-            outcome.unconverged.update(positions[places][unconverged].ravel().tolist())
+            result.outputs.append((positions[places], outputs))
+            result.unconverged.update(positions[places][unconverged].ravel().tolist())
         if any(issubclass(kind, ConvergenceWarning) for kind in warned):
-            outcome.unconverged.update(positions[sorted(served)].tolist())
-        outcome.score_seconds += time.perf_counter() - started
+            result.unconverged.update(positions[sorted(served)].tolist())
+        result.score_seconds += time.perf_counter() - started
         return served
-
-
-class _Stage:
-    """A split's rows after some early steps."""
-
-    def __init__(self, train: Rows, test: Rows, steps: Sequence[Any] = ()) -> None:
-        self.train, self.test, self.steps = train, test, steps
-        self.scored: Rows | None = None
-
-    def then(self, step: Step) -> "_Stage":
-        fitted, X, y = configured(step.template, step.changes), self.train.fresh_X(), self.train.y
-        if hasattr(fitted, "fit_transform"):
-            train = self.train.through(fitted.fit_transform(X, y))
-        else:
-            train = self.train.through(fitted.fit(X, y).transform(X))
-        test = self.test.through(fitted.transform(self.test.fresh_X()))
-        return _Stage(train, test, [*self.steps, fitted])
-
-    def training_rows(self, index: Array) -> Rows:
-        """Transformed anew, since `fit_transform` may differ, as TargetEncoder's does."""
-        if not self.steps and index is self.train.index:
-            return self.train
-        if self.scored is None or not np.array_equal(self.scored.index, index):
-            self.scored = self.train.data.rows(index)
-            for step in self.steps:
-                self.scored = self.scored.through(step.transform(self.scored.fresh_X()))
-        return self.scored
-
-
-class _Fold:
-    """Keeps the latest chain of fitted early steps. Jobs come sorted, so that is enough."""
-
-    def __init__(self, data: Data, split: Split) -> None:
-        self.split = split
-        self.chain: list[tuple[Hashable, _Stage]] = [
-            (None, _Stage(data.rows(split.train), data.rows(split.test)))
-        ]
-
-    def after(self, steps: Sequence[Step]) -> _Stage:
-        for depth, step in enumerate(steps, 1):
-            if depth == len(self.chain) or self.chain[depth][0] != step.key:
-                del self.chain[depth:]
-                self.chain.append((step.key, self.chain[-1][1].then(step)))
-        return self.chain[len(steps)][1]
 
 
 def _steps_at(job: Job, place: int, changes: Setting | None = None) -> list[Step]:
@@ -246,7 +204,7 @@ def _fit_on_few_rows(steps: Sequence[Step], train: Rows) -> None:
     inputs = None if train.transformed is None else take(train.transformed, few)
     X, y = Rows(train.data, train.index[few], inputs).fresh_X(), train.y[few]
     *early, final = (configured(step.template, step.changes) for step in steps)
-    with quiet():
+    with captured_warnings():
         for step in early:
             X = step.fit_transform(X)
         final.fit(X, y)

@@ -13,9 +13,9 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError
-from goodfit.engine.calm import active_client
 from goodfit.engine.cluster import Cluster
-from goodfit.engine.task import Outcome, Task
+from goodfit.engine.fit_context import active_client
+from goodfit.engine.task import JobResult, Task
 from goodfit.families.base import is_count
 
 START_UP_SECONDS = 3.0  # about what new workers spend on imports
@@ -50,8 +50,8 @@ class Workers:
         self._stack.close()
         self._parallel = None
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[list[Outcome]]:
-        """Each task's outcomes, in no set order."""
+    def run(self, tasks: Sequence[Task]) -> Iterator[list[JobResult]]:
+        """Each task's results, in no set order."""
         if self.n_jobs != 1 and (client := active_client()):
             if self._cluster is None or self._cluster.client is not client:
                 self._cluster = Cluster(client, self.data)
@@ -64,16 +64,16 @@ class Workers:
                 yield from self._share_out(waiting)
                 continue
             started = time.perf_counter()
-            outcomes = waiting.pop(next(iter(waiting))).run(self.data)
+            results = waiting.pop(next(iter(waiting))).run(self.data)
             Workers._seconds_alone += time.perf_counter() - started
-            yield outcomes
+            yield results
 
-    def _share_out(self, waiting: dict[int, Task]) -> Iterator[list[Outcome]]:
+    def _share_out(self, waiting: dict[int, Task]) -> Iterator[list[JobResult]]:
         calls = [delayed(_numbered)(number, task, self.data) for number, task in waiting.items()]
         try:
-            for number, outcomes in self._pool()(calls):
+            for number, results in self._pool()(calls):
                 del waiting[number]
-                yield outcomes
+                yield results
         except (BrokenProcessPool, PicklingError) as error:
             if type(error).__name__ == "TerminatedWorkerError":
                 raise InputError(
@@ -90,5 +90,5 @@ class Workers:
         return self._parallel
 
 
-def _numbered(number: int, task: Task, data: Data) -> tuple[int, list[Outcome]]:
+def _numbered(number: int, task: Task, data: Data) -> tuple[int, list[JobResult]]:
     return number, task.run(data)

@@ -1,1 +1,1 @@
-"""One file per kind of model: its axes, which way is simpler, and its fast path."""
+"""What is known of each kind of model: its axes, which way is simpler, and its fast paths."""

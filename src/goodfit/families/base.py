@@ -9,12 +9,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from goodfit.core.data import Array, Data, Rows
-from goodfit.core.predictions import Block
+from goodfit.core.predictions import PredictionBlock
 from goodfit.core.settings import Setting
 
 BLOCK_VALUES = 2_000_000  # how many predicted numbers a path holds at once
 
-Blocks = Iterator[tuple[Array, Block]]  # each with its positions among the path's settings
+Blocks = Iterator[
+    tuple[Array, PredictionBlock]
+]  # each with its positions among the path's settings
 Predictor = Callable[[Rows], Blocks]
 
 

@@ -15,12 +15,12 @@ from goodfit.core.data import Array, Data, Rows
 from goodfit.core.errors import InputError
 from goodfit.core.settings import Setting
 from goodfit.core.validate import as_weights
-from goodfit.families import least_squares
 from goodfit.families.base import Axis, Family, Size, in_blocks, is_count, is_positive
-from goodfit.families.linear import Linear, typical_variances
+from goodfit.families.kinds import least_squares
 from goodfit.families.polynomials import Basis
 from goodfit.families.round_numbers import round_decades
-from goodfit.families.triangles import Triangle, TrianglePath, condition
+from goodfit.families.solvers.linear import Linear, typical_variances
+from goodfit.families.solvers.triangles import Triangle, TrianglePath, condition
 
 MOST_TERMS = 6_000
 FEW_CELLS = 50_000  # for which the last digits cost next to nothing
@@ -30,12 +30,30 @@ RANK_CUTOFF = 1e-13  # directions this much weaker than the strongest are roundi
 class PolynomialRegression(RegressorMixin, BaseEstimator):
     """Least squares on all products of the columns up to `degree`.
 
-    `alpha` penalises the squares of `coef_`, as PolynomialFeatures followed by Ridge would; the
-    intercept is free. Fits and predictions use a Chebyshev basis, so high degrees stay accurate.
+    Fits and predictions use a Chebyshev basis, so high degrees stay accurate.
 
-    After `fit`, `coef_` holds the coefficients of x, x², ... in the columns' own units, and each
-    row of `powers_` gives the exponents that one of them belongs to.
+    Parameters
+    ----------
+    degree : int, default=3
+        The highest total power of a term.
+    alpha : float, default=0.0
+        Penalises the squares of `coef_`, as PolynomialFeatures followed by Ridge would.
 
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_terms,) or (n_targets, n_terms)
+        The coefficients of x, x², ... in the columns' own units.
+    intercept_ : float or ndarray
+        The constant term, which has no penalty.
+    powers_ : ndarray of shape (n_terms, n_features)
+        The exponents that each coefficient belongs to.
+
+    See Also
+    --------
+    Splines : Smooth features that stay bounded outside the training range.
+
+    Examples
+    --------
     >>> model = PolynomialRegression(degree=2).fit([[0], [1], [2], [3]], [1, 6, 17, 34])
     >>> float(model.intercept_.round(9)), model.coef_.round(9).tolist()
     (1.0, [2.0, 3.0])

@@ -9,7 +9,9 @@ from scipy.stats import rankdata
 
 from goodfit.core.pipelines import steps_of
 from goodfit.core.settings import Setting
-from goodfit.families import (
+from goodfit.families import polynomial_regression
+from goodfit.families.base import Axis, Family, Path, type_name
+from goodfit.families.kinds import (
     bagging,
     boosting,
     boosting_libraries,
@@ -19,15 +21,13 @@ from goodfit.families import (
     least_squares,
     logistic,
     neighbours,
-    polynomial_regression,
     ridge,
     skorch_nets,
     svm,
     transformers,
     tree,
 )
-from goodfit.families.base import Axis, Family, Path, type_name
-from goodfit.families.wrappers import inner_model
+from goodfit.families.kinds.wrappers import inner_model
 
 FAMILIES: list[Family] = [
     ridge.FAMILY,

@@ -9,7 +9,7 @@ import numpy as np
 
 from goodfit.core.data import Array, Inputs, Rows
 from goodfit.core.pipelines import fit_fresh
-from goodfit.core.predictions import Block
+from goodfit.core.predictions import PredictionBlock
 from goodfit.core.settings import Setting
 from goodfit.families.base import Blocks, Path, Predictor, in_blocks, is_count
 
@@ -82,7 +82,7 @@ class _Walker:
         return np.array(self.reached[method][1])  # a copy, since a walk may reuse its array
 
 
-class _StageBlock(Block):
+class _StageBlock(PredictionBlock):
     def __init__(self, model: Any, walker: _Walker, counts: Array, train: Rows) -> None:
         self.model, self.walker, self.counts = model, walker, counts
         self.classes = train.data.classes
@@ -96,8 +96,8 @@ class _StageBlock(Block):
         return self.outputs[method]
 
     def predict(self) -> Array:
-        said = self._output("predict")
-        return said if self.classes is None else np.searchsorted(self.classes, said)
+        predicted = self._output("predict")
+        return predicted if self.classes is None else np.searchsorted(self.classes, predicted)
 
     def proba(self) -> Array:
         return self._output("predict_proba")

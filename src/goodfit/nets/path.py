@@ -62,8 +62,8 @@ class StackPath(Path):
         def predict(rows: Rows) -> Blocks:
             each = rows.target.size if seen is None else len(rows) * len(seen)
             for places in in_blocks(np.array(list(networks), int), each):
-                said = np.stack([networks[place].predict(rows.matrix) for place in places])
-                yield places, Values(said) if seen is None else Probabilities(said, seen)
+                predicted = np.stack([networks[place].predict(rows.matrix) for place in places])
+                yield places, Values(predicted) if seen is None else Probabilities(predicted, seen)
 
         return predict
 

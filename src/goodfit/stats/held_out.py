@@ -1,4 +1,4 @@
-"""Held-out losses of several candidates on the same splits, and what can be said from them."""
+"""Held-out losses of several candidates on the same splits, and the errors and ratios that they give."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOutLosses:
     """Losses summed by independent unit: a row, a group or a stretch of time.
 
     A unit that is held out again in a later repeat adds to its own sum. Repeats are not new rows.
@@ -65,7 +65,7 @@ class HeldOut:
         weights: Sequence[Array],
         overlap: float,
         scale: Scale,
-    ) -> "HeldOut":
+    ) -> "HeldOutLosses":
         """From each split's (candidates, rows) losses, and those rows' units and weights."""
         unit, weight = np.concatenate(units), np.concatenate(weights)
         order = np.argsort(unit, kind="stable")
@@ -73,7 +73,7 @@ class HeldOut:
         sums = np.add.reduceat((np.hstack(losses) * weight)[:, order], starts, axis=1)
         means = [loss @ w / w.sum() for loss, w in zip(losses, weights, strict=True)]
         mass = np.add.reduceat(weight[order], starts)
-        return HeldOut(sums, mass, np.column_stack(means), overlap, scale)
+        return HeldOutLosses(sums, mass, np.column_stack(means), overlap, scale)
 
     @cached_property
     def means(self) -> Array:

@@ -11,9 +11,9 @@ from sklearn.utils import check_random_state
 
 from goodfit.core.data import Array
 from goodfit.core.splits import Split, Splits
-from goodfit.families.blocks import MOST_BLOCKS
+from goodfit.families.solvers.blocks import MOST_BLOCKS
+from goodfit.studies.drop_in import DropInCall
 from goodfit.studies.evaluation import evaluate
-from goodfit.studies.request import Request
 
 TRAIN_SIZES = np.linspace(0.1, 1.0, 5)
 
@@ -35,19 +35,42 @@ def validation_curve(
     params: dict[str, Any] | None = None,
     exact: bool = True,
 ) -> tuple[Array, Array]:
-    """Training and test scores, each (values, splits), for the values of one parameter.
+    """Score each value of one parameter, as scikit-learn does, from about one fit a split.
 
-    Arguments and results are those of `sklearn.model_selection.validation_curve`. With
-    `exact=False`, paths that only come close to a refit, such as a cut tree, are used too.
+    Parameters
+    ----------
+    estimator, X, y, param_name, param_range, groups, cv, scoring, n_jobs : object
+        As in `sklearn.model_selection.validation_curve`.
+    pre_dispatch, verbose, error_score, params : object
+        Likewise.
+    exact : bool, default=True
+        If false, paths that only come close to a refit, such as a cut tree, are used too.
+
+    Returns
+    -------
+    train_scores, test_scores : ndarray of shape (n_values, n_splits)
+        The scores on the training rows and on the held-out rows.
+
+    See Also
+    --------
+    sweep : Chooses the parameter and its range itself.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> validation_curve(Ridge(), X, y, param_name="alpha", param_range=[0.1, 1, 10])[1].shape
+    (3, 5)
     """
-    request = Request(
+    call = DropInCall(
         estimator, X, y, groups, cv, scoring, params, n_jobs, verbose, error_score, exact
     )
     listed = hasattr(param_range, "__len__") and not isinstance(param_range, str | set | dict)
     if listed and _is_one_metric(scoring):
         settings = [{param_name: value} for value in param_range]
-        if work := request.work(settings, with_training=True):
-            scores = evaluate(request, work, request.splits).scores
+        if work := call.work(settings, with_training=True):
+            scores = evaluate(call, work, call.splits).scores
             return scores["train_score"], scores["test_score"]
     return model_selection.validation_curve(
         estimator,
@@ -56,7 +79,7 @@ def validation_curve(
         param_name=param_name,
         param_range=param_range,
         pre_dispatch=pre_dispatch,
-        **_shared_arguments(request),
+        **_shared_arguments(call),
     )
 
 
@@ -80,27 +103,50 @@ def learning_curve(
     params: dict[str, Any] | None = None,
     exact: bool = True,
 ) -> tuple[Array, ...]:
-    """The training sizes, then training and test scores, each (sizes, splits).
+    """Score a model at several training sizes, as scikit-learn does, sharing work between them.
 
-    Arguments and results are those of `sklearn.model_selection.learning_curve`, and `exact` is as
-    in `validation_curve`.
+    Parameters
+    ----------
+    estimator, X, y, groups, train_sizes, cv, scoring, exploit_incremental_learning : object
+        As in `sklearn.model_selection.learning_curve`.
+    n_jobs, pre_dispatch, verbose, shuffle, random_state, error_score, return_times, params : object
+        Likewise.
+    exact : bool, default=True
+        If false, paths that only come close to a refit, such as a cut tree, are used too.
+
+    Returns
+    -------
+    tuple of ndarray
+        The sizes; the training and test scores, each of shape (n_sizes, n_splits); and with
+        `return_times`, the seconds to fit and to score.
+
+    See Also
+    --------
+    forecast : Carries the curve on to more rows than there are.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> learning_curve(Ridge(), *load_diabetes(return_X_y=True), train_sizes=[50, 300])[0].tolist()
+    [50, 300]
     """
-    request = Request(
+    call = DropInCall(
         estimator, X, y, groups, cv, scoring, params, n_jobs, verbose, error_score, exact
     )
-    sizes = _sizes(train_sizes, len(request.splits[0].train)) if request.splits else None
+    sizes = _sizes(train_sizes, len(call.splits[0].train)) if call.splits else None
     usual = _is_one_metric(scoring) and not exploit_incremental_learning
-    if sizes is not None and usual and (work := request.work([{}], with_training=True)):
+    if sizes is not None and usual and (work := call.work([{}], with_training=True)):
         if len(sizes) < len(train_sizes):
             message = f"Removed duplicate entries from 'train_sizes', which leaves {len(sizes)}."
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        splits = request.splits
+        splits = call.splits
         if shuffle:
             rng = check_random_state(random_state)
             splits = [Split(rng.permutation(train), test) for train, test in splits]
         nested = [Split(train[:size], test) for train, test in splits for size in sizes]
-        found = evaluate(request, work, nested, _batches(splits, len(sizes)))
-        found.report_failures(request.error_score)
+        found = evaluate(call, work, nested, _batches(splits, len(sizes)))
+        found.report_failures(call.error_score)
         tables = [found.scores["train_score"], found.scores["test_score"]]
         tables += [found.fit_seconds, found.score_seconds] if return_times else []
         curve = (sizes, *(table.reshape(-1, len(sizes)).T for table in tables))
@@ -115,16 +161,16 @@ def learning_curve(
             shuffle=shuffle,
             random_state=random_state,
             return_times=return_times,
-            **_shared_arguments(request),
+            **_shared_arguments(call),
         )
     if not shuffle and is_classifier(estimator):
-        _explain_missing_scores(curve[0][np.isnan(curve[1] + curve[2]).any(axis=1)], request)
+        _explain_missing_scores(curve[0][np.isnan(curve[1] + curve[2]).any(axis=1)], call)
     return curve
 
 
-def _shared_arguments(request: Request) -> dict[str, Any]:
+def _shared_arguments(call: DropInCall) -> dict[str, Any]:
     names = ("groups", "cv", "scoring", "n_jobs", "verbose", "error_score", "params")
-    return {name: getattr(request, name) for name in names}
+    return {name: getattr(call, name) for name in names}
 
 
 def _is_one_metric(scoring: Any) -> bool:
@@ -151,10 +197,10 @@ def _batches(splits: Sequence[Split], sizes: int) -> list[range]:
     return [range(start, start + sizes) for start in range(0, total, sizes)]
 
 
-def _explain_missing_scores(sizes: Array, request: Request) -> None:
-    y = np.asarray(request.y)
+def _explain_missing_scores(sizes: Array, call: DropInCall) -> None:
+    y = np.asarray(call.y)
     for size in sizes if y.ndim == 1 else ():
-        for train, _ in request.splits:
+        for train, _ in call.splits:
             if (met := len(np.unique(y[train[:size]]))) < (classes := len(np.unique(y[train]))):
                 warnings.warn(
                     f"The scores for {size:,} rows are NaN because the first {size:,} training "

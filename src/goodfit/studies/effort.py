@@ -2,31 +2,70 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
+from goodfit.core.choose_loss import choose_loss
+from goodfit.core.data import Data
+from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
 from goodfit.core.pipelines import final_step
-from goodfit.core.splits import Split, Splits
-from goodfit.engine.lab import Lab
+from goodfit.core.splits import Splits, for_rows_kept
+from goodfit.core.validate import as_seed, study_data
+from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.ranges import Range, ranges_on, sample_of
-from goodfit.engine.rivals import rivals
 from goodfit.engine.run import Grid
-from goodfit.engine.sweep import Sweep
-from goodfit.families import neighbours, polynomial_regression, tree
+from goodfit.families import polynomial_regression
+from goodfit.families.kinds import neighbours, tree
 from goodfit.families.registry import family_of
+from goodfit.search.rivals import rival_grids
 from goodfit.stats.extrapolation import Law
-from goodfit.stats.held_out import HeldOut
+from goodfit.stats.validation import SMALL_TABLE, Validation
 
 Found = TypeVar("Found")
 
 FEWEST_ROWS = 20
-SMALL_TABLE = 2_000  # rows
 NARROW_TABLE = 300_000  # cells
 ENOUGH_HELD_OUT = 5_000
 MOST_SPLITS = 20
+
+
+def validation_for(
+    model: Any,
+    X: Any,
+    y: Any,
+    per_row: Sequence[Any],
+    scoring: Any,
+    cv: Any,
+    random_state: Any,
+    halves: bool = True,
+) -> Validation:
+    """From a study's arguments. `per_row` holds the groups, the time and the weights."""
+    data, kept = study_data(model, X, y, *per_row)
+    data, cv, seed = data.copy(), for_rows_kept(cv, len(y), kept), as_seed(random_state)
+    validation = Validation.drawn(data, choose_loss(model, data, scoring), cv, seed)
+    return for_halves(validation, cv is not None, is_quick(data, model)) if halves else validation
+
+
+def for_halves(usual: Validation, given: bool, quick: bool) -> Validation:
+    """One round of the `given` splits. Otherwise slow models get three folds or fewer."""
+    data, loss, splits = usual.data, usual.loss, usual.splits
+    if len(data) < FEWEST_ROWS:
+        raise InputError(
+            f"This study trains on halves of the rows, so it needs at least {FEWEST_ROWS}, and "
+            f"the table has {len(data)}. Add rows."
+        )
+    if given and len(first_round := splits.rounds()[0]) <= MOST_SPLITS:
+        return replace(usual, splits=Splits(splits[: len(first_round)], splits.method))
+    drawn = Validation.drawn(data, loss, None if quick else 3, usual.seed)
+    folds, needed = drawn.splits, -(-ENOUGH_HELD_OUT // len(drawn.splits[-1].test))
+    if quick or needed >= len(folds):
+        return drawn
+    return replace(
+        drawn, splits=Splits(folds[-needed:], f"{needed} of the folds of {folds.method}")
+    )
 
 
 def law_of(model: Any) -> Law:
@@ -38,64 +77,33 @@ def law_of(model: Any) -> Law:
     return Law.TREE if family is tree.FAMILY else Law.TREND
 
 
-def is_quick(lab: Lab, model: Any) -> bool:
+def is_quick(data: Data, model: Any) -> bool:
     """Whether dozens of fits are cheap. The clock has no say, so that results repeat."""
-    rows = len(lab.data)
-    small = rows <= SMALL_TABLE and rows * len(lab.data.columns) <= NARROW_TABLE
+    small = len(data) <= SMALL_TABLE and len(data) * len(data.columns) <= NARROW_TABLE
     return small and law_of(model) is not Law.TREND
 
 
-def affordable_splits(lab: Lab, model: Any, cv: Any) -> Splits:
-    """One round of `cv`. Without it, slow models and large tables get three folds or fewer."""
-    if len(lab.data) < FEWEST_ROWS:
-        raise InputError(
-            f"This study trains on halves of the rows, so it needs at least {FEWEST_ROWS}, and "
-            f"the table has {len(lab.data)}. Add rows."
-        )
-    if cv is not None:
-        given = lab.splits(cv)
-        if len(first_round := given.rounds()[0]) <= MOST_SPLITS:
-            return Splits(given[: len(first_round)], given.method)
-    if is_quick(lab, model):
-        return lab.splits()
-    folds = lab.splits(3)
-    needed = -(-ENOUGH_HELD_OUT // len(folds[-1].test))
-    if needed >= len(folds):
-        return folds
-    return Splits(folds[-needed:], f"{needed} of the folds of {folds.method}")
-
-
-def main_range(lab: Lab, model: Any) -> Range | None:
+def main_range(data: Data, model: Any) -> Range | None:
     with suppress(Exception):  # if the model cannot take these rows, its first fit says why
-        return ranges_on(model, sample_of(lab.data))[0]
+        return ranges_on(model, sample_of(data))[0]
     return None
 
 
-def later(lab: Lab, study: Callable[..., Found], *arguments: Any) -> Callable[[], Found]:
-    """`study(lab, *arguments)`, put off until a result needs it."""
-    return partial(_within, lab, study, *arguments)
+def later(evaluator: Evaluator, study: Callable[..., Found], *arguments: Any) -> Deferred[Found]:
+    """`study(evaluator, *arguments)`, put off until a result needs it."""
+
+    def run() -> Found:
+        with evaluator:
+            return study(evaluator, *arguments)
+
+    return Deferred(run)
 
 
-def evidence_of(lab: Lab, found: Sweep, splits: Sequence[Split]) -> HeldOut | None:
-    """On the splits where the setting that failed least was scored; None if there are none."""
-    usable = lab.most_usable(found, splits)
-    return lab.evidence(found, splits, usable) if usable else None
-
-
-def lowest_loss(lab: Lab, grids: Sequence[Grid], splits: Sequence[Split]) -> float:
+def lowest_loss(evaluator: Evaluator, grids: Sequence[Grid]) -> float:
     """The lowest mean held-out loss in `grids`; infinity if nothing could be fitted."""
-    evidence = evidence_of(lab, lab.measure(grids, splits, "Other models"), splits)
-    return float(np.nanmin(evidence.means)) if evidence else np.inf
+    losses = evaluator.pool(evaluator.measure(grids)) if grids else None
+    return float(np.nanmin(losses.means)) if losses else np.inf
 
 
-def floor_loss(lab: Lab, model: Any, splits: Sequence[Split], floor: float | None) -> float:
-    """The error `floor` as a mean loss. Without one, the rivals are measured for it."""
-    if floor is not None:
-        return float(floor ** (1 / lab.loss.power))
-    grids = list(rivals(model, sample_of(lab.data)).values())
-    return lowest_loss(lab, grids, splits) if grids else np.inf
-
-
-def _within(lab: Lab, study: Callable[..., Found], *arguments: Any) -> Found:
-    with lab:
-        return study(lab, *arguments)
+def rivals_loss(evaluator: Evaluator, model: Any) -> float:
+    return lowest_loss(evaluator, list(rival_grids(model, sample_of(evaluator.data)).values()))

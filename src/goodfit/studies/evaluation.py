@@ -15,7 +15,7 @@ from goodfit.core.pipelines import configured
 from goodfit.core.splits import Split
 from goodfit.engine.run import run
 from goodfit.engine.workers import Workers
-from goodfit.studies.request import Request, Work
+from goodfit.studies.drop_in import DropInCall, Work
 
 MOST_POSITIONS = 10_000_000  # of rows, in the splits that are held at once
 
@@ -45,7 +45,7 @@ class Evaluation:
 
 
 def evaluate(
-    request: Request,
+    call: DropInCall,
     work: Work,
     splits: Sequence[Split],
     batches: Sequence[Sequence[int]] | None = None,
@@ -54,7 +54,7 @@ def evaluate(
     # Very many splits, as in leave-one-out, are taken a share at a time.
     step = len(splits) if batches else max(MOST_POSITIONS // len(work.data), 200)
     starts = range(0, len(splits), step)
-    with Workers(work.data, request.n_jobs, eager=refits) as workers:
+    with Workers(work.data, call.n_jobs, eager=refits) as workers:
         sweeps = [
             run(work.jobs, splits[start : start + step], work.scores, workers, work.rules, batches)
             for start in starts
@@ -70,40 +70,40 @@ def evaluate(
     )
     failed = [(i, start + j) for start, s in zip(starts, sweeps, strict=True) for i, j in s.errors]
     for setting, number in sorted(failed):
-        _repeat(request, work, splits[number], (setting, number), found)
+        _repeat(call, work, splits[number], (setting, number), found)
     return found
 
 
 def _repeat(
-    request: Request, work: Work, split: Split, cell: tuple[int, int], found: Evaluation
+    call: DropInCall, work: Work, split: Split, cell: tuple[int, int], found: Evaluation
 ) -> None:
     """Fit and score in one piece, on the user's own objects, to see which part fails and how."""
-    model = configured(request.estimator, work.settings[cell[0]])
+    model = configured(call.estimator, work.settings[cell[0]])
     weights = work.data.weights
 
     def table_of(index: Array) -> tuple[Inputs, Any]:
-        y = request.y if hasattr(request.y, "iloc") else work.data.y
+        y = call.y if hasattr(call.y, "iloc") else work.data.y
         return take(work.data.X, index), take(y, index)
 
-    params = {} if weights is None else dict.fromkeys(request.params, weights[split.train])
+    params = {} if weights is None else dict.fromkeys(call.params, weights[split.train])
     try:
         model.fit(*table_of(split.train), **params)
     except Exception:
-        if request.error_score == "raise":
+        if call.error_score == "raise":
             raise
         found.failures.append(format_exc())
         for table in found.scores.values():
-            table[cell] = request.error_score
+            table[cell] = call.error_score
         return
     for key, table in found.scores.items():
         side, _, name = key.partition("_")
         index = getattr(split, side)
-        given = weights[index] if weights is not None and request.weighted else None
+        given = weights[index] if weights is not None and call.weighted else None
         try:
             table[cell] = work.scores.by_name[name].of_model(model, *table_of(index), given)
         except Exception:
-            if request.error_score == "raise":
+            if call.error_score == "raise":
                 raise
-            table[cell] = request.error_score
-            message = f"Scoring failed, so the score is {request.error_score}.\n{format_exc()}"
+            table[cell] = call.error_score
+            message = f"Scoring failed, so the score is {call.error_score}.\n{format_exc()}"
             warnings.warn(message, UserWarning, stacklevel=4)

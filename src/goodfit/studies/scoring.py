@@ -11,7 +11,7 @@ from goodfit.core import metrics
 from goodfit.core.data import Array, Rows
 from goodfit.core.losses import variance
 from goodfit.core.pipelines import final_step
-from goodfit.core.predictions import Block, Live
+from goodfit.core.predictions import Live, PredictionBlock
 from goodfit.core.splits import Split
 from goodfit.core.stand_in import Scorer, score_with
 from goodfit.engine.plan import Job
@@ -33,7 +33,7 @@ class PooledR2:
         error = (np.ravel(estimator.predict(X)) - np.ravel(y)) ** 2
         return float(self._of_one_row(error[None], sample_weight)[0])
 
-    def metric(self, block: Block, rows: Rows, weights: Array | None) -> Array:
+    def metric(self, block: PredictionBlock, rows: Rows, weights: Array | None) -> Array:
         if len(rows) > 1:
             return metrics.r2(block, rows, weights)
         return self._of_one_row(block.squared_error(rows, False), weights)
@@ -81,7 +81,7 @@ class Score:
             return Score(get_scorer(scoring), known.get(scoring))
         return Score(scoring, plain=not isinstance(scoring, type(get_scorer("r2"))))
 
-    def __call__(self, block: Block, rows: Rows, weighted: bool) -> Array:
+    def __call__(self, block: PredictionBlock, rows: Rows, weighted: bool) -> Array:
         weights = rows.weights if weighted else None
         if isinstance(block, Live) and not self.plain:
             return np.array([self.of_model(block.estimator, rows.fresh_X(), rows.y, weights)])
@@ -115,16 +115,16 @@ class Scores:
     weighted: bool
     with_training: bool
 
-    def held_out(self, block: Block, rows: Rows) -> Outputs:
+    def held_out(self, block: PredictionBlock, rows: Rows) -> Outputs:
         return self._outputs("test", block, rows)
 
     def training_rows(self, job: Job, split: Split) -> Array | None:
         return split.train if self.with_training else None
 
-    def training(self, block: Block, rows: Rows) -> Outputs:
+    def training(self, block: PredictionBlock, rows: Rows) -> Outputs:
         return self._outputs("train", block, rows)
 
-    def _outputs(self, side: str, block: Block, rows: Rows) -> Outputs:
+    def _outputs(self, side: str, block: PredictionBlock, rows: Rows) -> Outputs:
         return {
             f"{side}_{name}": score(block, rows, self.weighted)
             for name, score in self.by_name.items()

@@ -20,17 +20,38 @@ from goodfit.core.pipelines import configured
 from goodfit.core.settings import Setting
 from goodfit.families.registry import flexibilities
 from goodfit.stats.selection import simplest_within
+from goodfit.studies.drop_in import DropInCall, Work
 from goodfit.studies.evaluation import Evaluation, evaluate
-from goodfit.studies.request import Request, Work
 
 Results = dict[str, Any]
 
 
 class GridSearchCV(model_selection.GridSearchCV):
-    """`sklearn.model_selection.GridSearchCV`, with the same arguments and attributes.
+    """Search a grid as scikit-learn's GridSearchCV does, with the same attributes, on fast paths.
 
-    `refit="simplest"` chooses the simplest setting whose score is within one standard error of the
-    best. With `exact=False`, paths that only come close to a refit are used too.
+    Parameters
+    ----------
+    estimator, param_grid, scoring, n_jobs : object
+        As in `sklearn.model_selection.GridSearchCV`.
+    refit : bool, str or callable, default=True
+        Likewise. "simplest" chooses the simplest setting whose score is within one standard
+        error of the best.
+    cv, verbose, pre_dispatch, error_score, return_train_score : object
+        Likewise.
+    exact : bool, default=True
+        If false, paths that only come close to a refit, such as a cut tree, are used too.
+
+    See Also
+    --------
+    sweep : Chooses the grid itself, and corrects the best error for the choice.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> search = GridSearchCV(Ridge(), {"alpha": [0.01, 0.1, 10]}, refit="simplest")
+    >>> search.fit(*load_diabetes(return_X_y=True)).best_params_
+    {'alpha': 0.1}
     """
 
     def __init__(
@@ -68,7 +89,7 @@ class GridSearchCV(model_selection.GridSearchCV):
         if self.refit == "simplest" and several and "simplest" not in self.scoring:
             raise InputError('refit="simplest" needs one metric to go by. Pass one as scoring.')
         refit = self._simplest if self.refit == "simplest" and not several else self.refit
-        request = Request(
+        call = DropInCall(
             self.estimator,
             X,
             y,
@@ -84,9 +105,9 @@ class GridSearchCV(model_selection.GridSearchCV):
         )
         # The search runs on a copy, whose arguments may change and whose failure leaves no trace.
         search = copy.copy(self)
-        search.cv, search.scoring, search.refit = request.cv, request.scoring, refit
-        if work := self._work(request, several):
-            search._fit_on_paths(request, work, several)
+        search.cv, search.scoring, search.refit = call.cv, call.scoring, refit
+        if work := self._work(call, several):
+            search._fit_on_paths(call, work, several)
         else:
             super(GridSearchCV, search).fit(X, y, **params)
         if self.refit == "simplest" and not several:
@@ -101,7 +122,7 @@ class GridSearchCV(model_selection.GridSearchCV):
         tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
         return tags
 
-    def _work(self, request: Request, several: bool) -> Work | None:
+    def _work(self, call: DropInCall, several: bool) -> Work | None:
         if several:
             valid = self.refit is False or callable(self.refit) or self.refit in list(self.scoring)
         else:
@@ -109,14 +130,14 @@ class GridSearchCV(model_selection.GridSearchCV):
         if valid and isinstance(self.param_grid, dict | list) and not isinstance(self.scoring, set):
             with suppress(TypeError, ValueError):
                 settings = list(model_selection.ParameterGrid(self.param_grid))
-                return request.work(settings, bool(self.return_train_score))
+                return call.work(settings, bool(self.return_train_score))
         return None
 
-    def _fit_on_paths(self, request: Request, work: Work, several: bool) -> None:
-        found = evaluate(request, work, request.splits)
-        found.report_failures(request.error_score)
+    def _fit_on_paths(self, call: DropInCall, work: Work, several: bool) -> None:
+        found = evaluate(call, work, call.splits)
+        found.report_failures(call.error_score)
         self.cv_results_ = results = _results(work.settings, found)
-        self.n_splits_, self.multimetric_ = len(request.splits), several
+        self.n_splits_, self.multimetric_ = len(call.splits), several
         if several:
             self.scorer_ = {
                 name: check_scoring(
@@ -142,7 +163,7 @@ class GridSearchCV(model_selection.GridSearchCV):
         if self.refit:
             self.best_estimator_ = configured(self.estimator, self.best_params_)
             started = time.perf_counter()
-            self.best_estimator_.fit(request.X, request.y, **request.params)
+            self.best_estimator_.fit(call.X, call.y, **call.params)
             self.refit_time_ = time.perf_counter() - started
             if hasattr(self.best_estimator_, "feature_names_in_"):
                 self.feature_names_in_ = self.best_estimator_.feature_names_in_

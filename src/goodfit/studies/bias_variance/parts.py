@@ -8,19 +8,12 @@ import numpy as np
 import pandas as pd
 
 from goodfit.core.data import Array
-from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
-from goodfit.core.settings import Setting, short_name
-from goodfit.engine.given_grid import checked_grid
-from goodfit.engine.lab import Lab
-from goodfit.engine.plan import Rules, plan
-from goodfit.engine.row_losses import as_block
+from goodfit.core.settings import Setting
 from goodfit.show import words
 from goodfit.show.page import Chart, Intervals, Mark, Marker, Role, Stack, Table
 from goodfit.show.words import short
-from goodfit.studies.effort import is_quick, main_range
 
-QUADRATIC_LOSSES = ("squared error", "RMSE", "1 - R²", "Brier score")
 MEANINGS = (
     "Variance is how much the predictions change with the rows that the model happens to train "
     "on; a simpler model or averaging lowers it. Bias is what the model gets wrong whichever rows "
@@ -36,31 +29,6 @@ class Along:
     values: Sequence[Any]
     settings: Sequence[Setting]
     own: int
-
-    @staticmethod
-    def of(lab: Lab, model: Any, grid: Any = None) -> "Along":
-        """`grid`, or else the main axis where it costs little more than the model alone."""
-        if grid is not None:
-            return Along._given(model, checked_grid(model, grid))
-        span = main_range(lab, model)
-        if span and (is_quick(lab, model) or len(plan(model, span.settings, Rules(False))) == 1):
-            own = span.values.index(span.own)
-            return Along(short_name(span.name), span.values, span.settings, own)
-        return Along("", [None], [{}], 0)
-
-    @staticmethod
-    def _given(model: Any, settings: list[dict[str, Any]]) -> "Along":
-        names = {name for setting in settings for name in setting}
-        if len(names) != 1 or not all(settings):
-            raise InputError("grid must vary one parameter, as in {'max_depth': [1, 2, 4]}.")
-        name = names.pop()
-        values, own = [setting[name] for setting in settings], model.get_params().get(name)
-        if own not in values:
-            values.append(own)
-            if all(isinstance(value, int | float | np.number) for value in values):
-                values.sort(reverse=values[0] > values[-2])
-        settings = [{name: value} for value in values]
-        return Along(short_name(name), values, settings, values.index(own))
 
     def frame(self, **columns: Array) -> pd.DataFrame:
         index = pd.Index(self.values, name=self.param or None, dtype=object, tupleize_cols=False)
@@ -120,23 +88,3 @@ def parts_table(loss: str, parts: Mapping[str, Estimate], total: float) -> Table
         for name, part in parts.items()
     ]
     return Table(["", loss, "95% interval", "share"], rows)
-
-
-def splitting_loss(lab: Lab, model: Any) -> str:
-    """The name of the loss that is split. A bare label counts as a probability of one."""
-    name = lab.loss.name
-    if name in QUADRATIC_LOSSES or (name == "error rate" and not hasattr(model, "predict_proba")):
-        return "squared error" if name == "RMSE" else name
-    raise InputError(
-        f"The {name} does not split into bias and variance. Leave scoring out, to split the "
-        "squared error or the Brier score."
-    )
-
-
-def distance(lab: Lab, index: Array, differences: Array) -> Array:
-    """(settings, rows): the loss of predictions that miss the targets by `differences`."""
-    data, rows = lab.data, lab.data.rows(index)
-    if data.classes is None:
-        return lab.loss.per_row(as_block(rows.target + differences, data), rows)
-    halved = len(data.classes) == 2 or lab.loss.name == "error rate"
-    return np.einsum("src,src->sr", differences, differences, dtype=float) / (1 + halved)

@@ -1,21 +1,21 @@
 """The variance of a model on a table, and the rest of its error."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from goodfit.core.data import Array
+from goodfit.core.deferred import Deferred
 from goodfit.core.estimate import Estimate
 from goodfit.show.page import Block, Chart, Page, Section, Text
 from goodfit.show.result import Result
 from goodfit.studies.bias_variance.parts import MEANINGS, Along, largest_part, parts_table
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class BiasVariance(Result):
     """`variance` and `bias_and_noise` add up to the error of the model on `rows` training rows."""
 
@@ -29,12 +29,12 @@ class BiasVariance(Result):
     _along: Along
     _variances: Array
     _rests: Array
-    _bound_noise: Callable[[], Estimate]
+    _bound_noise: Deferred[Estimate]
 
-    @cached_property
+    @property
     def noise_at_most(self) -> Estimate:
         """Measured on first use, since it takes other models."""
-        return self._bound_noise()
+        return self._bound_noise.get()
 
     @property
     def conclusion(self) -> str:
@@ -67,8 +67,8 @@ class BiasVariance(Result):
         total = self.variance.value + self.bias_and_noise.value
         summary: list[Block] = [parts_table(self.loss, parts, total)]
         if self.disagreement:
-            said = "Two such models, trained on different rows, disagree on {:.0%} of new rows."
-            summary.append(Text(said.format(self.disagreement.value)))
+            text = "Two such models, trained on different rows, disagree on {:.0%} of new rows."
+            summary.append(Text(text.format(self.disagreement.value)))
         method = (
             f"{self.draws} models were trained in pairs, on separate halves of the training rows, "
             f"and compared on held-out rows ({self.method}). So the figures describe a model "

@@ -6,20 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
 from goodfit.core.pipelines import cannot_fit
-from goodfit.core.splits import Split
+from goodfit.core.splits import Split, Splits, evenly
 from goodfit.core.validate import as_seed, classifies, study_data
-from goodfit.engine.lab import Lab
-from goodfit.engine.row_losses import evenly
+from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.run import Grid
 from goodfit.families.base import is_positive
-from goodfit.studies.bias_variance.parts import (
-    Along,
-    splitting_loss,
-)
+from goodfit.stats.validation import Validation
+from goodfit.studies.bias_variance.halves import settings_along, splitting_loss
 from goodfit.studies.bias_variance.simulation_result import Simulation
 
 DRAWS = 200
@@ -56,26 +54,29 @@ def simulate(
     *trains, test = np.split(np.arange(len(X)), np.cumsum([len(each) for each in sets]))
     splits = [Split(train, test) for train in trains]
 
-    with Lab(model, data, None, n_jobs, seed) as lab:
-        loss, along = (
-            splitting_loss(lab, model),
-            Along.of(lab.on(data.subset(trains[0])), model, grid),
-        )
-        batches = np.array_split(np.arange(draws), -(-draws // SETS_A_BATCH))
-        grids = [Grid(model, along.settings)]
-        found = lab.measure(grids, splits, predictions=True, batches=[b.tolist() for b in batches])
-        if len(lab.usable(found, splits, along.own)) < draws:
-            raise cannot_fit(model, found.first_error(along.own))
-    said, truth = np.array([outputs["said"] for outputs in found.outputs]), truth[test]
+    validation = Validation.on(data, choose_loss(model, data, None), Splits(splits), seed)
+    loss = splitting_loss(validation.loss, model)
+    along = settings_along(data.subset(trains[0]), model, grid)
+    batches = [
+        each.tolist() for each in np.array_split(np.arange(draws), -(-draws // SETS_A_BATCH))
+    ]
+    with Evaluator(validation, n_jobs) as evaluator:
+        found = evaluator.measure([Grid(model, along.settings)], predictions=True, batches=batches)
+    if len(found.usable(along.own)) < draws:
+        raise cannot_fit(model, found.first_error(along.own))
+    predicted, truth = np.array([outputs["predictions"] for outputs in found.outputs]), truth[test]
     if data.classes is None:
         weight, unavoidable = len(test) / truth.size, np.full(len(test), float(noise) ** 2)
     else:
-        seen, said = said, np.zeros((*said.shape[:3], truth.shape[1]), said.dtype)
-        said[..., data.classes] = seen  # a class may never have been drawn
-        weight = 0.5 if truth.shape[1] == 2 or loss == "error rate" else 1.0
+        seen, predicted = (
+            predicted,
+            np.zeros((*predicted.shape[:3], truth.shape[1]), predicted.dtype),
+        )
+        predicted[..., data.classes] = seen  # a class may never have been drawn
+        weight = 0.5 if truth.shape[1] == 2 or validation.loss.counts_mistakes else 1.0
         unavoidable = weight * (1 - (truth**2).sum(axis=1))
 
-    flat = said.reshape(*said.shape[:3], -1)  # (draws, settings, points, outputs)
+    flat = predicted.reshape(*predicted.shape[:3], -1)  # (draws, settings, points, outputs)
     miss = flat.mean(axis=0, dtype=float) - truth.reshape(len(test), -1)
     variances = weight * flat.var(axis=0, ddof=1, dtype=float).sum(axis=-1)
     # The average of the fits still scatters a little, which is no bias.
@@ -94,7 +95,7 @@ def simulate(
         loss,
         points,
         truth[..., shown],
-        said[:, own][..., shown],
+        predicted[:, own][..., shown],
         pd.DataFrame(per_point | {"noise": unavoidable}),
         along,
         np.maximum(biases.mean(axis=1), 0),

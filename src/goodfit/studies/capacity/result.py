@@ -53,10 +53,10 @@ class Capacity(Result):
         ]
         summary: list[Block] = [Table(["", f"on {self.rows:,} rows"], rows), self.chart()]
         if self.vc_bound is not None:
-            said = f"VC theory promises an error rate under {self.vc_bound:.0%} on new rows."
+            text = f"VC theory promises an error rate under {self.vc_bound:.0%} on new rows."
             if self.vc_bound >= 0.5:
-                said = "On this many rows, VC theory promises no better than a coin toss."
-            summary.append(Text(f"{said} The real rate is usually far below its bound."))
+                text = "On this many rows, VC theory promises no better than a coin toss."
+            summary.append(Text(f"{text} The real rate is usually far below its bound."))
         notes = (
             f"The fit is the share of a constant's {self.loss} that the model removes on its own "
             "training rows. Shuffled labels hold nothing to learn, so whatever it fits of them it "

@@ -13,14 +13,15 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
+from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.estimate import Estimate
-from goodfit.core.pipelines import final_step, steps_of
-from goodfit.core.validate import study_data
-from goodfit.engine.calm import quiet
-from goodfit.engine.lab import Lab
-from goodfit.engine.rivals import constant
-from goodfit.engine.row_losses import evenly
+from goodfit.core.losses import Loss
+from goodfit.core.pipelines import constant, final_step, steps_of
+from goodfit.core.splits import evenly
+from goodfit.core.validate import as_seed, study_data
+from goodfit.engine.evaluator import fit_on_all, score_fitted
+from goodfit.engine.fit_context import captured_warnings
 from goodfit.families.base import Size
 from goodfit.families.registry import family_of
 from goodfit.studies.capacity.result import Capacity
@@ -34,23 +35,43 @@ FIXED_STEPS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Polynom
 def capacity(model: Any, X: Any, y: Any, *, random_state: Any = 0) -> Capacity:
     """Count what `model` can express on these rows, and see how well it fits shuffled labels.
 
+    Parameters
+    ----------
+    model : estimator
+        A scikit-learn classifier, regressor or pipeline. It is never changed.
+    X, y : array-like
+        The inputs and the target, as `diagnose` takes them.
+    random_state : int, default=0
+        Seeds the shuffles, and any random state that the model leaves to chance.
+
+    Returns
+    -------
+    Capacity
+        The parameters, degrees of freedom and VC dimension, and the fit to shuffled labels.
+
+    See Also
+    --------
+    diagnose : Whether that capacity does any harm.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.linear_model import LinearRegression
     >>> capacity(LinearRegression(), *load_diabetes(return_X_y=True)).parameters
     11
     """
     data, _ = study_data(model, X, y)
-    lab = Lab(model, data, None, 1, random_state)
+    seed, loss = as_seed(random_state), choose_loss(model, data, None)
     scored = evenly(np.arange(len(data)), MOST_ROWS_SCORED)
-    fitted = lab.fit(model)[0]
-    real, _ = _explained(lab, fitted, scored)
-    shares, freedoms, rng = [], [], lab.rng("shuffled labels")
-    for _ in range(10 if is_quick(lab, model) else 3):
+    fitted = fit_on_all(model, data, seed)[0]
+    real, _ = _explained(fitted, data, loss, scored)
+    shares, freedoms, rng = [], [], np.random.default_rng([seed, *b"shuffled labels"])
+    for _ in range(10 if is_quick(data, model) else 3):
         order = rng.permutation(len(data))
-        blind = lab.on(replace(data, y=data.y[order], target=data.target[order]))
-        share, echo = _explained(blind, blind.fit(model)[0], scored)
+        shuffled = replace(data, y=data.y[order], target=data.target[order])
+        share, predicted = _explained(fit_on_all(model, shuffled, seed)[0], shuffled, loss, scored)
         shares.append(share)
-        freedoms.append(_freedom(blind.data, scored, echo))
+        freedoms.append(_freedom(shuffled, scored, predicted))
     reach = stdtrit(len(shares) - 1, 0.975) * np.std(shares, ddof=1) / np.sqrt(len(shares))
     ends = np.minimum(np.mean(shares) + np.array([0, -reach, reach]), 1)
 
@@ -61,13 +82,13 @@ def capacity(model: Any, X: Any, y: Any, *, random_state: Any = 0) -> Capacity:
     dimension = size.vc_dimension if whole else None
     bound = None
     if dimension is not None and data.classes is not None and len(data.classes) == 2:
-        with quiet():
+        with captured_warnings():
             wrong = float(np.mean(fitted.predict(data.rows().X) != data.y))
         bound = vc_bound(wrong, dimension, len(data))
     return Capacity(
         type(final_step(model)).__name__,
         len(data),
-        lab.loss.name,
+        loss.name,
         None if size.parameters is None else int(size.parameters),
         max(float(np.mean(freedoms)), 0) if exact is None else float(exact),
         exact is None,
@@ -86,14 +107,14 @@ def vc_bound(train_error: float, dimension: float, rows: int) -> float:
     return float(min(train_error + np.sqrt(complexity / rows), 1))
 
 
-def _explained(lab: Lab, fitted: Any, index: Array) -> tuple[float, Array]:
+def _explained(fitted: Any, data: Data, loss: Loss, index: Array) -> tuple[float, Array]:
     """The share of a constant's loss that `fitted` removes on its own rows, and its predictions."""
-    losses, said = lab.score(fitted, index)
-    blind = lab.score(lab.fit(constant(lab.data))[0], index)[0].means[0]
-    return float(1 - losses.means[0] / (blind or 1)), said
+    losses, predicted = score_fitted(fitted, data, loss, index)
+    baseline = score_fitted(fit_on_all(constant(data), data, 0)[0], data, loss, index)[0].means[0]
+    return float(1 - losses.means[0] / (baseline or 1)), predicted
 
 
-def _freedom(data: Data, index: Array, said: Array) -> float:
+def _freedom(data: Data, index: Array, predicted: Array) -> float:
     """How closely predictions follow their own rows' labels: the summed covariance, in variances.
 
     For a linear smoother it estimates the trace of the hat matrix.
@@ -103,7 +124,7 @@ def _freedom(data: Data, index: Array, said: Array) -> float:
     if data.classes is not None:
         labels, outputs = labels == np.arange(len(data.classes)), len(data.classes) - 1
     centred = labels - labels.mean(axis=0)
-    following = (said.reshape(centred.shape) * centred).sum() / ((centred**2).sum() or 1)
+    following = (predicted.reshape(centred.shape) * centred).sum() / ((centred**2).sum() or 1)
     # Shuffling leaves the mean of the labels as it is, and fitting that mean takes one more.
     return float(outputs * (1 + following * (len(data) - 1)))
 
@@ -114,7 +135,7 @@ def _size(fitted: Any, data: Data) -> Size:
     if count is None:
         return Size()
     rows = data.rows()
-    with quiet():
+    with captured_warnings():
         for step in early:
             if hasattr(step, "transform"):  # a resampler acts only while it is fitted
                 rows = rows.through(step.transform(rows.fresh_X()))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from goodfit.show import words
 from goodfit.show.page import Block, Chart, Line, Mark, Marker, Notice, Page, Section, Table, Text
 from goodfit.show.words import short
 from goodfit.stats.extrapolation import Law
-
-if TYPE_CHECKING:
-    from goodfit.studies.forecast.result import Forecast
+from goodfit.studies.forecast.outlook import Outlook
 
 REASONS = {
     Law.PARAMETERS: "A model with a fixed number of weights closes the gap between its training "
@@ -26,7 +23,7 @@ REASONS = {
 }
 
 
-def describe(forecast: "Forecast") -> Page:
+def describe(forecast: Outlook) -> Page:
     headline = f"{conclusion(forecast)}."
     if (gain := forecast.gain_so_far) and forecast.signal:
         more, fewer = forecast.growth.sizes[:2]
@@ -36,8 +33,8 @@ def describe(forecast: "Forecast") -> Page:
         headline = f"Going from {fewer:,} to {more:,} rows {moved}. {headline}"
     alerts = []
     if forecast.caveat:
-        said = f"The learning curve cannot be extrapolated: {forecast.caveat}."
-        alerts.append(Notice("rough guess", said, "Take the forecast as a rough guess.", "warning"))
+        text = f"The learning curve cannot be extrapolated: {forecast.caveat}."
+        alerts.append(Notice("rough guess", text, "Take the forecast as a rough guess.", "warning"))
     method = (
         f"Measured by {forecast.method}, on ever smaller parts of the training rows. "
         f"{REASONS[forecast.growth.standing.law]} The forecast keeps the model's settings as "
@@ -48,7 +45,7 @@ def describe(forecast: "Forecast") -> Page:
     return Page("FORECAST", headline, summary=summary, sections=sections, alerts=alerts)
 
 
-def conclusion(forecast: "Forecast") -> str:
+def conclusion(forecast: Outlook) -> str:
     rows, change = f"{forecast.rows:,} rows", forecast.ratio.value - 1
     if not forecast.signal:
         return "No model tried clearly beats a constant, so there is no case for more rows"
@@ -62,7 +59,7 @@ def conclusion(forecast: "Forecast") -> str:
     return f"More data {sure} help: about {-change:.0%} less error at {rows}"
 
 
-def chart(forecast: "Forecast", in_terminal: bool = False) -> Chart:
+def chart(forecast: Outlook, in_terminal: bool = False) -> Chart:
     curve = forecast.curve
     ahead = np.geomspace(curve.index[-1], max(forecast.rows, forecast.rows_now), 24)
     value, low, high = np.array([astuple(forecast.error_at(rows)) for rows in ahead]).T
@@ -87,7 +84,7 @@ def chart(forecast: "Forecast", in_terminal: bool = False) -> Chart:
     )
 
 
-def _table(forecast: "Forecast") -> Table:
+def _table(forecast: Outlook) -> Table:
     def row(label: str, error: Estimate, ratio: Estimate | None) -> list[str]:
         value, low, high = map(words.number, astuple(error))
         changes = [words.change(end - 1) for end in astuple(ratio)] if ratio else [""]
@@ -101,18 +98,18 @@ def _table(forecast: "Forecast") -> Table:
     return Table(["Training rows", forecast.loss, "95% interval", "change", "95% interval"], rows)
 
 
-def _best_settings(forecast: "Forecast") -> Iterator[Section]:
+def _best_settings(forecast: Outlook) -> Iterator[Section]:
     table = forecast.best_settings if forecast.signal else None
     if table is None:
         return
     param, earliest = table.columns[0], table["today"].iloc[0]
-    said = f"The best {param} has not clearly moved as the rows grew."
+    text = f"The best {param} has not clearly moved as the rows grew."
     if earliest != "as good":
         way = "more flexible" if earliest == "too simple" else "simpler"
-        said = f"More rows have called for a {way} {param}. Tune it again when you add some."
+        text = f"More rows have called for a {way} {param}. Tune it again when you add some."
     rows = [
         [f"{size:,}", short(value), words.number(error)]
         for size, value, error in zip(table.index, table[param], table["error"], strict=True)
     ]
-    blocks: list[Block] = [Text(said), Table(["Training rows", param, forecast.loss], rows)]
+    blocks: list[Block] = [Text(text), Table(["Training rows", param, forecast.loss], rows)]
     yield Section("The best setting", blocks)

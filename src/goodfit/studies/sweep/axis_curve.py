@@ -40,11 +40,11 @@ class AxisCurve:
             return f"The error is flat along {self.param}: its value hardly matters"
         if self.own is not None and self.held_out[self.own] <= AS_GOOD * self.held_out[self.best]:
             return f"{self.label(self.own)} is about as good as {self.param} gets"
-        said = f"New rows are predicted best at {self.label(self.best)}"
+        text = f"New rows are predicted best at {self.label(self.best)}"
         if self.own is None or not self.ordered:
-            return said
+            return text
         fault = "flexible" if self.own > self.best else "simple"
-        return f"{said}; {self.label(self.own)} is too {fault}"
+        return f"{text}; {self.label(self.own)} is too {fault}"
 
     def chart(self, in_terminal: bool = False) -> Chart:
         x = np.arange(len(self.values))

@@ -1,23 +1,22 @@
 """The errors along an axis, with the best and the simplest setting."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from goodfit.core.deferred import Deferred
 from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
-from goodfit.core.settings import Setting
-from goodfit.engine.lab import Lab
 from goodfit.show import words
 from goodfit.show.page import Block, Chart, Code, Page, Section, Table, Text
 from goodfit.show.result import Result
 from goodfit.show.source import set_params_call
 from goodfit.studies.sweep.axis_curve import AxisCurve
-from goodfit.studies.sweep.weights import weights_along, weights_chart
+from goodfit.studies.sweep.weights import weights_chart
 
 
 @dataclass(repr=False, eq=False)
@@ -33,7 +32,7 @@ class Tuning(Result):
     curve: AxisCurve  # with several parameters, along the first, the others at their best
     _frame: pd.DataFrame
     _method: str
-    _refit: tuple[Lab, Any, Sequence[Setting]] = field(repr=False)
+    _weights: Deferred[pd.DataFrame | None]
 
     @property
     def flat(self) -> bool:
@@ -48,7 +47,7 @@ class Tuning(Result):
     @cached_property
     def weights(self) -> pd.DataFrame | None:
         """For a linear model, its weights at each value of the curve; otherwise None."""
-        weights = weights_along(*self._refit)
+        weights = self._weights.get()
         index = pd.Index(list(self.curve.values), name=self.curve.param, tupleize_cols=False)
         return None if weights is None else weights.set_axis(index)
 

@@ -7,24 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from goodfit.core.data import Array
 from goodfit.core.errors import InputError
-from goodfit.core.pipelines import final_step
+from goodfit.core.pipelines import configured, final_step
 from goodfit.core.settings import Setting
-from goodfit.engine.lab import Lab
+from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.show.page import Chart, Line
 from goodfit.studies.sweep.axis_curve import AxisCurve
 
 
-def weights_along(lab: Lab, model: Any, settings: Sequence[Setting]) -> pd.DataFrame | None:
+def refitted_weights(
+    evaluator: Evaluator, model: Any, settings: Sequence[Setting]
+) -> pd.DataFrame | None:
     """One row per setting, from fits on all the rows; None for a model that is not linear."""
     rows = []
     for setting in settings:
         rows.append(pd.Series(dtype=float))
         with suppress(InputError):  # a setting that cannot be fitted keeps an empty row
-            fitted, _ = lab.fit(model, setting)
+            fitted, _ = fit_on_all(
+                configured(model, setting), evaluator.data, evaluator.validation.seed
+            )
             if not hasattr(final_step(fitted), "coef_"):
                 return None
-            rows[-1] = _named_weights(fitted, lab.data.columns)
+            rows[-1] = named_weights(final_step(fitted).coef_, fitted, evaluator.data.columns)
     return pd.DataFrame(rows).reset_index(drop=True)
 
 
@@ -42,9 +47,9 @@ def weights_chart(weights: pd.DataFrame, curve: AxisCurve) -> Chart:
     return Chart(title, along.x_label, "weight", lines, x_ticks=along.x_ticks)
 
 
-def _named_weights(fitted: Any, columns: list[str]) -> pd.Series:
+def named_weights(weights: Array, fitted: Any, columns: list[str]) -> pd.Series:
     final = final_step(fitted)
-    coef = np.atleast_2d(final.coef_)
+    coef = np.atleast_2d(weights)
     names = columns
     if final is not fitted:
         try:

@@ -1,0 +1,1 @@
+"""Held-out predictions in; errors, gains and findings out. Nothing here fits a user's model."""

@@ -1,0 +1,29 @@
+"""The figures that people read beside the loss: RMSE and R², or accuracy and AUC."""
+
+import numpy as np
+
+from goodfit.core import metrics
+from goodfit.core.data import Array, Rows
+from goodfit.core.estimate import Estimate
+from goodfit.core.losses import Loss
+from goodfit.core.predictions import as_block
+
+
+def measures_of(rows: Rows, predictions: Array, ranks: bool = True) -> dict[str, float]:
+    """`ranks` is false for bare labels, which give no AUC."""
+    block, weights = as_block(predictions[None], rows.data), rows.weights
+    if rows.data.classes is None:
+        rmse = np.sqrt(-metrics.squared(1, block, rows, weights)[0])
+        return {"RMSE": float(rmse), "R²": float(metrics.r2(block, rows, weights)[0])}
+    found = {"accuracy": float(metrics.accuracy(block, rows, weights)[0])}
+    if ranks and np.isfinite(auc := metrics.auc(block, rows, weights)).all():
+        found["AUC"] = float(auc[0])
+    return found
+
+
+def agreeing_with(error: Estimate, loss: Loss, measures: dict[str, float]) -> dict[str, float]:
+    """An error has seen every repeat and is corrected for the choice, so its own measure follows."""
+    if loss.target_power == 2 and measures["RMSE"]:
+        factor = error.value ** (1 / loss.power) / measures["RMSE"] ** 2
+        return {"RMSE": measures["RMSE"] * factor**0.5, "R²": 1 - (1 - measures["R²"]) * factor}
+    return measures | ({loss.complement_of: 1 - error.value} if loss.complement_of else {})

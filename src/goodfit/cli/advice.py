@@ -1,0 +1,35 @@
+"""The advice of the data checks, as options of the command."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import replace
+
+from goodfit.checks.contract import MOOT
+from goodfit.core.finding import Finding
+
+_DECLARES = {"grouped_rows": "group", "time_order": "time"}
+
+
+def flags(name: str, columns: Iterable[str]) -> str:
+    """An option for each column, ready to paste into a shell: --drop a --drop 'b c'."""
+    return " ".join(
+        f"--{name}{'=' if column.startswith('-') else ' '}{shlex.quote(column)}"
+        for column in columns
+    )
+
+
+def for_command(finding: Finding) -> Finding:
+    columns, advice = finding.columns, finding.advice
+    it, keep = "it" if len(columns) == 1 else "them", flags("keep", columns)
+    if finding.kind == "id_column":
+        advice = f"To use {it} anyway: {keep}"
+    elif finding.kind == "target_leak":
+        advice = (
+            f"If you would not know {it} at the time of predicting, pass {flags('drop', columns)}; "
+            f"if you would, pass {keep}"
+        )
+    elif (what := _DECLARES.get(finding.kind)) and columns:
+        advice = f"Declare it with {flags(what, columns)}, or if {MOOT[what]}, pass {keep}"
+    elif what:
+        advice = f"If you know the {what} of each row, declare it with --{what} COLUMN"
+    return replace(finding, advice=advice)

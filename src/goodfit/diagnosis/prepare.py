@@ -1,0 +1,115 @@
+"""Hold out the test rows and run the data checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from goodfit.checks.run import inspect
+from goodfit.core.data import Array, Data, column_of
+from goodfit.core.finding import Finding
+from goodfit.core.splits import hold_out
+from goodfit.core.validate import training_data
+from goodfit.diagnosis.options import Options
+from goodfit.show.words import count
+
+CHECKS_SHARE = 0.25  # of a time budget
+
+
+@dataclass(frozen=True)
+class CheckedRows:
+    data: Data  # all but the test rows, with any groups or time that the checks found
+    row_numbers: Array
+    test: Data | None
+    findings: list[Finding]
+    not_checked: dict[str, str]
+    identifiers: list[str]  # columns that name subjects
+    splits_changed: bool  # by the checks, so that a shuffled error differs
+    population: int  # the rows that the model is meant to train on, if `data` is a sample
+
+
+def prepare(
+    model: Any,
+    data: Data,
+    row_numbers: Array,
+    without_target: Sequence[int],
+    test: Any,
+    options: Options,
+) -> CheckedRows:
+    """`test` holds the test rows, or the share of `data` to hold out, or is None."""
+
+    def with_share_held_out(whole: Data) -> CheckedRows:
+        train, held = hold_out(whole, float(test), np.random.default_rng(options.seed), "test")
+        return _checked(
+            model, training_data(whole, train), row_numbers[train], whole.subset(held), options
+        )
+
+    if not isinstance(test, Real):
+        rows = _checked(model, data, row_numbers, test, options)
+    elif (rows := with_share_held_out(data)).splits_changed:
+        # The test rows must be as new as the splits are, so they are drawn again.
+        again = with_share_held_out(_checked(model, data, row_numbers, None, options).data)
+        known = {finding.kind for finding in again.findings} | {"shift"}
+        findings = [each for each in rows.findings if each.kind not in known] + again.findings
+        rows = replace(again, findings=findings, identifiers=rows.identifiers, splits_changed=True)
+    if missing := len(without_target):
+        fact = "has no target and was" if missing == 1 else "have no target and were"
+        message = f"{count(missing, 'row')} {fact} left out."
+        rows.findings.append(Finding("missing_target", message, rows=tuple(without_target)))
+    return rows
+
+
+def shared_subjects(column: str, train: Any, test: Any) -> list[Finding]:
+    """From the column that names the subjects, in the training rows and in the test rows."""
+    subjects = pd.Series(np.asarray(test))
+    seen = int((subjects.notna() & subjects.isin(np.asarray(train))).sum())
+    if not seen:
+        return []
+    finding = Finding(
+        "shift",
+        f"{seen:,} of the {len(subjects):,} test rows share their {column!r} with training rows, "
+        "which flatters the test error as a guide to new subjects.",
+        columns=(column,),
+        advice="Keep all the rows of each subject on one side.",
+        serious=True,
+        figures={"rows_of_known_subjects": seen},
+    )
+    return [finding]
+
+
+def _checked(
+    model: Any, data: Data, row_numbers: Array, test: Data | None, options: Options
+) -> CheckedRows:
+    if options.progress:
+        options.progress("Looking for traps", 0, 1)
+    found = inspect(
+        model,
+        data,
+        scoring=options.scoring,
+        test=test,
+        row_numbers=row_numbers,
+        keep=options.keep,
+        fixed_splits=options.cv is not None,
+        seed=options.seed,
+        n_jobs=options.n_jobs,
+        deadline=options.budget.deadline(CHECKS_SHARE),
+    )
+    changed = found.data.groups is not data.groups or found.data.time is not data.time
+    findings = list(found.findings)
+    for name in found.identifiers:
+        if test is not None:
+            sides = (column_of(each.X, data.columns.index(name)) for each in (data, test))
+            findings += shared_subjects(name, *sides)
+    return CheckedRows(
+        found.data,
+        row_numbers,
+        test,
+        findings,
+        found.skipped,
+        found.identifiers,
+        changed,
+        len(data),
+    )

@@ -1,0 +1,82 @@
+"""All that a finished diagnosis holds. It has no way to fit a model, and none of the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from goodfit.core.deferred import Deferred
+from goodfit.core.estimate import Estimate
+from goodfit.core.finding import Finding
+from goodfit.core.settings import Setting
+from goodfit.core.verdict import Verdict
+from goodfit.show.page import Chart, Slider
+from goodfit.studies.bias_variance.result import BiasVariance
+from goodfit.studies.forecast.result import Forecast
+from goodfit.studies.sweep.axis_curve import AxisCurve
+
+
+@dataclass(frozen=True, eq=False)
+class Remedy:
+    """`code` expects the diagnosed model in a variable `model`, and leaves the remedy there."""
+
+    description: str
+    estimator: Any = field(repr=False)  # unfitted
+    gain: Estimate  # the share of the error that it removes; negative if it adds to the error
+    code: str = field(repr=False)
+    cures: str  # "variance", "bias", or "" for another kind of model
+    setting: Setting | None = field(repr=False)  # if `set_params` is all it takes
+    change: str = field(repr=False)  # the description, as it follows "with"
+
+
+@dataclass(frozen=True)
+class Pictures:
+    along_axis: Sequence[Slider | Chart] = ()
+    of_fit: Sequence[Chart] = ()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Summary:
+    verdict: Verdict
+    headline: str
+    model: str
+    loss: str
+    rows: int
+    method: str
+    error: Estimate
+    train_error: float
+    validation_error: Estimate
+    shuffled_error: Estimate | None
+    best_error: Estimate
+    remedies: list[Remedy]
+    fix: Remedy | None
+    winner: Remedy | None
+    findings: list[Finding]
+    measures: dict[str, dict[str, float]]
+    leaning: Verdict | None
+    rows_needed: int | None
+    skipped: list[str]
+    not_checked: dict[str, str]
+    curve: AxisCurve | None
+    forecast: Forecast | None
+    bias_variance: BiasVariance | None
+    best_code: str  # builds the best estimator from nothing
+    shown_as_root: bool  # a squared error, whose root is in the target's own units
+    pictures: Pictures
+    _best_estimator: Deferred[Any]
+
+    @property
+    def best_estimator(self) -> Any:
+        """The winner, or else a copy of the model, fitted on all but the test rows."""
+        return self._best_estimator.get()
+
+    @property
+    def quick_fix(self) -> Remedy | None:
+        """The best remedy that only sets parameters, if it gains half as much as `fix` or more."""
+        if self.fix is None or self.fix.setting:
+            return self.fix
+        enough = self.fix.gain.value / 2
+        return next((each for each in self.remedies if each.setting and each.gain >= enough), None)
+
+    def has(self, kind: str) -> bool:
+        """Whether `kind` is the verdict or the kind of a finding."""
+        return kind == self.verdict or any(finding.kind == kind for finding in self.findings)

@@ -1,0 +1,55 @@
+"""A split's rows on their way through the early steps of a pipeline."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from goodfit.core.data import Array, Data, Rows
+from goodfit.core.pipelines import configured
+from goodfit.core.splits import Split
+from goodfit.engine.plan import Step
+
+
+class Stage:
+    """A split's rows after some early steps."""
+
+    def __init__(self, train: Rows, test: Rows, steps: Sequence[Any] = ()) -> None:
+        self.train, self.test, self.steps = train, test, steps
+        self.scored: Rows | None = None
+
+    def then(self, step: Step) -> "Stage":
+        fitted, X, y = configured(step.template, step.changes), self.train.fresh_X(), self.train.y
+        if hasattr(fitted, "fit_transform"):
+            train = self.train.through(fitted.fit_transform(X, y))
+        else:
+            train = self.train.through(fitted.fit(X, y).transform(X))
+        test = self.test.through(fitted.transform(self.test.fresh_X()))
+        return Stage(train, test, [*self.steps, fitted])
+
+    def training_rows(self, index: Array) -> Rows:
+        """Transformed anew, since `fit_transform` may differ, as TargetEncoder's does."""
+        if not self.steps and index is self.train.index:
+            return self.train
+        if self.scored is None or not np.array_equal(self.scored.index, index):
+            self.scored = self.train.data.rows(index)
+            for step in self.steps:
+                self.scored = self.scored.through(step.transform(self.scored.fresh_X()))
+        return self.scored
+
+
+class Fold:
+    """Keeps the latest chain of fitted early steps. Jobs come sorted, so that is enough."""
+
+    def __init__(self, data: Data, split: Split) -> None:
+        self.split = split
+        self.chain: list[tuple[Hashable, Stage]] = [
+            (None, Stage(data.rows(split.train), data.rows(split.test)))
+        ]
+
+    def after(self, steps: Sequence[Step]) -> Stage:
+        for depth, step in enumerate(steps, 1):
+            if depth == len(self.chain) or self.chain[depth][0] != step.key:
+                del self.chain[depth:]
+                self.chain.append((step.key, self.chain[-1][1].then(step)))
+        return self.chain[len(steps)][1]

@@ -1,0 +1,216 @@
+"""LightGBM, XGBoost and CatBoost. None is imported: the user's own model brings it along."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from goodfit.core.boosters import name_in_force, spellings, value_in_force
+from goodfit.core.data import Array, Inputs, Rows, take
+from goodfit.core.predictions import from_log_odds
+from goodfit.core.settings import Setting
+from goodfit.families.base import Axis, Declined, Family
+from goodfit.families.kinds.boosting import rates_around, rounds_around
+from goodfit.families.stages import Stages, StagesPath
+
+# Given inputs, two counts of rounds and the margins after the first: those after the second.
+Margins = Callable[[Inputs, int, int, Array | None], Array]
+
+
+def _probabilities(margins: Array) -> Array:
+    return from_log_odds(margins[None])[0]
+
+
+class _RoundsPath(StagesPath):
+    """Margins are added up from one stage to the next, so that each tree is asked once."""
+
+    library: ClassVar[str]
+    default = 100
+
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        patience = value_in_force(cls.library, "patience", params)
+        if params.get("use_best_model", patience) or params.get("callbacks"):
+            return "callbacks or early stopping decide the rounds"
+        return super().objection(params, exact)
+
+    def _stages(self, model: Any, margins_of: Margins, train: Rows, counts: list[int]) -> Stages:
+        link, classes = self._link(model, margins_of, train, counts[-1]), train.data.classes
+        # CatBoost may order its outputs otherwise than by sorted label.
+        order = np.argsort(np.asarray(getattr(model, "classes_", ()), train.y.dtype))
+        if self.exact and (np.diff(order) < 0).any():
+            raise Declined("scorers read the classes in the estimator's own order")
+
+        def walk(X: Inputs, method: str) -> Iterator[Array]:
+            margins = None
+            for start, stop in zip([0, *counts], counts, strict=False):
+                margins = margins_of(X, start, stop, margins)
+                if method == "decision_function":
+                    yield margins
+                elif classes is None:
+                    yield link(margins)
+                else:
+                    proba = link(margins)[:, order]
+                    yield (
+                        classes[train.seen[proba.argmax(axis=1)]] if method == "predict" else proba
+                    )
+
+        return Stages(walk)
+
+    def _link(
+        self, model: Any, margins_of: Margins, train: Rows, rounds: int
+    ) -> Callable[[Array], Array]:
+        """What turns margins into the model's output, found by asking it about a few rows."""
+        X, half = take(train.X, np.arange(min(len(train), 20))), rounds // 2
+        margins = margins_of(X, half, rounds, margins_of(X, 0, half, None) if half else None)
+        regression = train.data.classes is None
+        predicted = model.predict(X) if regression else model.predict_proba(X)
+        links: Sequence[Any] = (np.asarray, np.exp) if regression else (_probabilities,)
+        for link in links:
+            if np.allclose(
+                link(margins), predicted, rtol=1e-5, atol=1e-6 * np.abs(predicted).max()
+            ):
+                return link
+        raise Declined("the objective does not turn margins into predictions in a usual way")
+
+
+class LightGBMPath(_RoundsPath):
+    types = ("lightgbm.LGBMRegressor", "lightgbm.LGBMClassifier")
+    library = "lightgbm"
+    varies = spellings(library, "rounds")
+
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        if value_in_force(cls.library, "boosting", params) not in ("gbdt", "gbrt", "goss"):
+            return "later rounds change the weight of earlier trees"
+        return super().objection(params, exact)
+
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        trees = [0]  # after each round: one that finds no split adds none
+        count_trees = [lambda env: trees.append(env.model.current_iteration())]
+        model = self.fitted(train, counts[-1], callbacks=count_trees)
+
+        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
+            first, more = trees[start], trees[stop] - trees[start]
+            if before is not None and not more:
+                return before
+            added = model.predict(X, raw_score=True, start_iteration=first, num_iteration=more)
+            return added if before is None else before + added
+
+        return self._stages(model, margins, train, counts)
+
+
+class XGBoostPath(_RoundsPath):
+    types = ("xgboost.XGBRegressor", "xgboost.XGBClassifier")
+    library = "xgboost"
+    varies = spellings(library, "rounds")
+
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        if params["booster"] not in (None, "gbtree") or params.get("rate_drop"):
+            return "later rounds change earlier ones"
+        return super().objection(params, exact)
+
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        model = self.fitted(train, counts[-1])
+
+        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
+            rounds = (start, stop)
+            return model.predict(X, output_margin=True, iteration_range=rounds, base_margin=before)
+
+        return self._stages(model, margins, train, counts)
+
+
+class CatBoostPath(_RoundsPath):
+    types = ("catboost.CatBoostRegressor", "catboost.CatBoostClassifier")
+    library = "catboost"
+    varies = spellings(library, "rounds")
+    default = 1000
+    regimes = (200,)  # a shorter fit gets cheaper defaults
+
+    @classmethod
+    def objection(cls, params: Setting, exact: bool) -> str | None:
+        if sum(params.get(name) is not None for name in cls.varies) > 1:
+            return "the estimator refuses two names for the rounds"
+        if value_in_force(cls.library, "learning_rate", params) is None:
+            return "the automatic learning rate depends on the rounds; set learning_rate"
+        shrinking = ("model_shrink_rate", "langevin", "diffusion_temperature", "posterior_sampling")
+        if any(map(params.get, shrinking)) or params.get("monotone_constraints") is not None:
+            return "later rounds shrink earlier trees"
+        return super().objection(params, exact)
+
+    def stages(self, train: Rows, counts: list[int]) -> Stages:
+        model = self.fitted(train, counts[-1])
+        threads = model.get_params().get("thread_count", -1)
+
+        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
+            added = model.predict(X, "RawFormulaVal", start, stop, threads)
+            return added if before is None else before + added
+
+        return self._stages(model, margins, train, counts)
+
+
+def _axis(library: str, parameter: str, axis: Axis) -> Axis:
+    """`axis`, under whichever spelling of `parameter` a model obeys."""
+
+    def name_in(model: Any) -> str:
+        return name_in_force(library, parameter, model.get_params())
+
+    return replace(axis, name_in=name_in)
+
+
+def _rounds(library: str, default: int) -> Axis:
+    def span(model: Any, rows: Rows) -> list[int]:
+        params = model.get_params()
+        own = value_in_force(library, "rounds", params, default)
+        if value_in_force(library, "learning_rate", params) is None and library == "catboost":
+            return [max(own // 10, 1), max(own, 100)]  # each costs a fit, so there are few
+        return rounds_around(own)
+
+    return _axis(library, "rounds", Axis("rounds", 1, span, "training", (1, 3000), default))
+
+
+def _rate(library: str, default: float) -> Axis:
+    def span(model: Any, rows: Rows) -> list[float]:
+        own = value_in_force(library, "learning_rate", model.get_params(), default)
+        return [] if np.isnan(own) else rates_around(own)
+
+    return _axis(library, "learning_rate", Axis("rate", 1, span, "training", (0, 1), default))
+
+
+def _depth(library: str, values: Sequence[int], most: int) -> Axis:
+    return _axis(library, "depth", Axis("depth", 1, lambda *_: values, limits=(1, most), default=6))
+
+
+_lightgbm = partial(_axis, "lightgbm")
+FAMILIES = (
+    Family(
+        "boosting",
+        LightGBMPath.types,
+        axes=(
+            _rounds("lightgbm", 100),
+            _lightgbm("leaves", Axis("leaves", 1, lambda *_: (3, 8, 31), limits=(2, 500))),
+            _lightgbm("leaf_size", Axis("leaf_size", -1, lambda _, rows: [5] * (len(rows) < 150))),
+            _rate("lightgbm", 0.1),
+        ),
+        paths=(LightGBMPath,),
+    ),
+    Family(
+        "boosting",
+        XGBoostPath.types,
+        axes=(_rounds("xgboost", 100), _depth("xgboost", (1, 2, 3, 6), 12), _rate("xgboost", 0.3)),
+        paths=(XGBoostPath,),
+    ),
+    Family(
+        "boosting",
+        CatBoostPath.types,
+        axes=(
+            _rounds("catboost", 1000),
+            _depth("catboost", (2, 4, 6), 8),
+            _rate("catboost", np.nan),
+        ),
+        paths=(CatBoostPath,),
+    ),
+)

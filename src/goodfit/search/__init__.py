@@ -1,0 +1,1 @@
+"""The race of the remedies, and one proposer of candidates in each file."""

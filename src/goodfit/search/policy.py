@@ -1,0 +1,25 @@
+"""The numbers that decide what the race tries and drops.
+
+They trade time against accuracy, and were tuned on the simulated worlds of benchmarks/accuracy.py.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SearchPolicy:
+    gap: float = 0.93  # remedies for variance need a training loss below this share of the other
+    worthwhile: float = 0.02  # a smaller gain is not worth combining or extending
+    luck: float = 0.5  # standard errors taken off the gain of a range's edge
+    # Standard errors within which a candidate must be of a leader to go on. Early looks have seen
+    # few rows, so they drop less.
+    first_look: float = 2.0
+    later_look: float = 1.3
+    late_entrant: float = 1.5
+    repeat: float = 0.7
+    lead: float = 0.99  # what a contender's error over a leader's must be able to reach
+    blend_reach: float = 1.25  # times the leader's loss, up to which a model may help a blend
+    most_members: int = 3
+
+
+POLICY = SearchPolicy()

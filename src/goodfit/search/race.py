@@ -1,0 +1,156 @@
+"""Candidates measured on the same splits, a few at a time, so that the hopeless cost little."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from goodfit.analysis.results import Results
+from goodfit.core.budget import has_passed
+from goodfit.core.held_out import HeldOutPredictions
+from goodfit.core.pipelines import cannot_fit
+from goodfit.core.predictions import as_block
+from goodfit.core.splits import Split
+from goodfit.engine.evaluator import Evaluator
+from goodfit.engine.run import Grid
+from goodfit.engine.sweep import Status, Sweep
+from goodfit.search.candidate import Candidate
+
+Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
+
+SPLITS_WITH_TRAINING_LOSS = 2  # it hardly varies between splits, and costs most to predict
+
+
+class Race:
+    """Every candidate has results for the first few of `splits`, and the user's for the most."""
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        own: Candidate,
+        refit_own: bool,
+        deadline: float,
+        progress: Progress | None,
+    ) -> None:
+        self.evaluator = evaluator
+        self.own = own
+        self.refit_own = refit_own
+        self.deadline = deadline
+        self.progress = progress
+        self.planned = evaluator.validation.splits
+        self.asked = 0  # how many of the planned splits were run
+        self.splits: list[Split] = []  # those of them on which the user's model worked
+        self.failures: list[str] = []  # its errors on the others
+        self.held_out = {own: HeldOutPredictions()}
+        self.errors: dict[Candidate, str] = {}  # why a candidate failed
+        self.dropped: set[Candidate] = set()
+        self.refitted: set[Candidate] = set()  # those that no path served
+        self.interrupted = False
+
+    @property
+    def stopped(self) -> bool:
+        return self.interrupted or has_passed(self.deadline)
+
+    @property
+    def results(self) -> Results[Candidate]:
+        scored = {
+            key: each for key, each in self.held_out.items() if each and key not in self.errors
+        }
+        return Results(self.evaluator.validation, self.splits, scored, self.finishers)
+
+    @property
+    def finishers(self) -> list[Candidate]:
+        """The candidates that are still running and have results for every split so far."""
+        out, splits = self.dropped.union(self.errors), len(self.splits)
+        return [
+            key for key, each in self.held_out.items() if key not in out and len(each) == splits
+        ]
+
+    @property
+    def untried(self) -> list[str]:
+        """The groups of candidates that were entered and never measured."""
+        tried = {key.group for key, each in self.held_out.items() if each or key in self.errors}
+        return list(dict.fromkeys(key.group for key in self.held_out if key.group not in tried))
+
+    def enter(self, candidates: Iterable[Candidate]) -> None:
+        self.held_out |= {each: HeldOutPredictions() for each in candidates}
+
+    def advance(self, planned: int, stage: str) -> None:
+        """Take the finishers on to the first `planned` splits."""
+        runners, splits = self.finishers, self.planned[self.asked : planned]
+        sweep, fitted = self._measure(runners, splits, len(self.splits), stage)
+        usable = sweep.usable(0)
+        self.failures += [
+            sweep.errors.get((0, number), "")
+            for number in range(len(splits))
+            if number not in usable and sweep.status[0, number] != Status.SKIPPED
+        ]
+        self.asked = planned
+        self.splits += [splits[number] for number in usable]
+        self._record(runners, fitted, sweep, usable)
+        if len(self.failures) > max(len(self.splits), len(self.planned.rounds()[0]) // 2):
+            raise cannot_fit(self.own.model, self.failures[0])
+
+    def catch_up(self, candidates: Sequence[Candidate], splits: int, stage: str) -> None:
+        """Bring late entrants, which all stand at the same split, up to `splits` of the race's."""
+        start = len(self.held_out[candidates[0]]) if candidates else splits
+        if start < splits:
+            sweep, fitted = self._measure(candidates, self.splits[start:splits], start, stage)
+            self._record(candidates, fitted, sweep, range(splits - start))
+
+    def _measure(
+        self, candidates: Sequence[Candidate], splits: Sequence[Split], start: int, stage: str
+    ) -> tuple[Sweep, list[Candidate]]:
+        """The sweep, and the candidates in the order of its settings."""
+        by_model: dict[int, list[Candidate]] = {}
+        for each in candidates:
+            if not each.members:
+                by_model.setdefault(id(each.model), []).append(each)
+        fitted = [each for group in by_model.values() for each in group]
+        early = start < SPLITS_WITH_TRAINING_LOSS
+        sweep = self.evaluator.measure(
+            [Grid(group[0].model, [each.setting for each in group]) for group in by_model.values()],
+            splits,
+            predictions=True,
+            train_for=[at for at, each in enumerate(fitted) if early and each.kind.own_kind],
+            refit=[at for at, each in enumerate(fitted) if each is self.own and self.refit_own],
+            deadline=self.deadline if self.splits else np.inf,  # one split is always measured
+            progress=partial(self.progress, stage) if self.progress else None,
+        )
+        return sweep, fitted
+
+    def _record(
+        self,
+        candidates: Sequence[Candidate],
+        fitted: Sequence[Candidate],
+        sweep: Sweep,
+        numbers: Sequence[int],
+    ) -> None:
+        train_losses = sweep.table("train")
+        for place, candidate in enumerate(fitted):
+            record = self.held_out[candidate]
+            (self.refitted.add if sweep.refitted[place].any() else self.refitted.discard)(candidate)
+            for number in numbers:
+                outputs = sweep.outputs[number]
+                if sweep.status[place, number] == Status.SKIPPED:
+                    break
+                if "loss" not in outputs or not np.isfinite(outputs["loss"][place]).all():
+                    error = sweep.errors.get((place, number), "its loss is not a number")
+                    self.errors[candidate] = error
+                    break
+                found = (outputs[name][place].copy() for name in ("predictions", "loss"))
+                record.add(sweep.splits[number].test, *found)
+                if np.isfinite(train_losses[place, number]):
+                    record.train_losses.append(train_losses[place, number])
+        for blend in candidates:
+            self._score_blend(blend)
+
+    def _score_blend(self, blend: Candidate) -> None:
+        record, members = self.held_out[blend], [self.held_out[each] for each in blend.members]
+        for number in range(len(record), min(map(len, members), default=0)):
+            predictions = np.mean([each.predictions[number] for each in members], axis=0)
+            rows = self.evaluator.data.rows(self.splits[number].test)
+            block = as_block(predictions[None], rows.data)
+            record.add(
+                rows.index, predictions, self.evaluator.validation.loss.per_row(block, rows)[0]
+            )
