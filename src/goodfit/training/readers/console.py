@@ -1,7 +1,7 @@
 """The lines that a training loop prints: Keras, boosted trees, and loops written by hand.
 
 A line is split at its numbers. The text between them is the same from epoch to epoch, so what
-each number means is worked out once per wording.
+each number means is worked out once for each such text.
 """
 
 import math
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from goodfit.training.history import Rows
-from goodfit.training.names import SPLITS, clock, metric, words
+from goodfit.training.history import LogRows
+from goodfit.training.names import SPLITS, counter_unit, metric, words
 from goodfit.training.readers.cells import to_number
 
 _NUMBER = re.compile(
@@ -37,44 +37,44 @@ _BAR = re.compile(r"\d/(\d+) +[\[━]|(?:test|val)\w*:? *\[ *\d+/(\d+)\]", re.IG
 
 
 @dataclass(frozen=True)
-class Wording:
+class LineFormat:
     """What the numbers of a line mean, each with its place among the line's parts."""
 
-    clocks: tuple[tuple[int, str], ...]
+    counters: tuple[tuple[int, str], ...]
     metrics: tuple[tuple[int, str], ...]
     heading: str  # a word such as "Validation" on a line of its own
     is_remark: bool
     announces_repeat: bool
 
 
-def read_console(head: Sequence[str], lines: Iterable[str]) -> Rows:
+def read_console(head: Sequence[str], lines: Iterable[str]) -> LogRows:
     heading, repeated, epoch = "", False, -math.inf
-    held: dict[str, float] = {}
-    held_bar = None
+    pending: dict[str, float] = {}
+    pending_bar = None
     for line in filter(str.strip, lines):
         parts = _NUMBER.split(line)
-        wording = _wording(tuple(parts[::2]), heading)
-        skip, repeated = repeated, wording.announces_repeat
-        if wording.heading or wording.clocks:
-            heading = wording.heading
-        if skip or not (wording.clocks or wording.metrics):
+        line_format = _line_format(tuple(parts[::2]), heading)
+        skip, repeated = repeated, line_format.announces_repeat
+        if line_format.heading or line_format.counters:
+            heading = line_format.heading
+        if skip or not (line_format.counters or line_format.metrics):
             continue
         bar = _BAR.search(line) if "/" in line else None
-        row = _row(parts, wording, averaged=bar is not None)
-        if wording.is_remark and not (wording.metrics and row.get("epoch", epoch) > epoch):
+        row = _row(parts, line_format, averaged=bar is not None)
+        if line_format.is_remark and not (line_format.metrics and row.get("epoch", epoch) > epoch):
             continue
         epoch = row.get("epoch", epoch)
         # A progress bar is redrawn many times in an epoch, and only its last state counts.
         this_bar = (epoch, bar.groups()) if bar and epoch > -math.inf else None
-        if not (this_bar and this_bar == held_bar and row.keys() >= held.keys()):
-            yield held
-        held, held_bar = row, this_bar
-    yield held
+        if not (this_bar and this_bar == pending_bar and row.keys() >= pending.keys()):
+            yield pending
+        pending, pending_bar = row, this_bar
+    yield pending
 
 
-def _row(parts: list[str], wording: Wording, averaged: bool) -> dict[str, float]:
+def _row(parts: list[str], line_format: LineFormat, averaged: bool) -> dict[str, float]:
     row = {}
-    for place, name in wording.clocks + wording.metrics:
+    for place, name in line_format.counters + line_format.metrics:
         following = parts[place + 1]
         if averaged and following == " (" and place + 2 < len(parts):  # "Loss 0.52 (0.61)"
             place += 2
@@ -88,23 +88,23 @@ def _row(parts: list[str], wording: Wording, averaged: bool) -> dict[str, float]
 
 
 @lru_cache(maxsize=2048)
-def _wording(texts: tuple[str, ...], heading: str) -> Wording:
+def _line_format(texts: tuple[str, ...], heading: str) -> LineFormat:
     """`texts[i]` is the text before a line's number `i`, and the last one ends the line."""
     texts = tuple(_NOISE.sub("", text[-120:]) for text in texts)
-    clocks: dict[str, int] = {}
+    counters: dict[str, int] = {}
     metrics: dict[str, int] = {}
     split = label = ""
     if len(texts) > 2 and (unit := _leading_counter(texts[0].strip(), texts[1])):
-        clocks[unit] = 1
+        counters[unit] = 1
     for i, (text, following) in enumerate(pairwise(texts)):
         split = (_FREE_SPLIT.findall(text) or [split])[-1]
         label = "" if following.startswith("%|") else _label(text, label)
         if not label:
             continue
-        if unit := clock(label) or clock(label.split()[-1]):
-            clocks.setdefault(unit, 2 * i + 1)
+        if unit := counter_unit(label) or counter_unit(label.split()[-1]):
+            counters.setdefault(unit, 2 * i + 1)
             continue
-        name = _name(label, split or ("" if clocks else heading))
+        name = _name(label, split or ("" if counters else heading))
         if metric(name).kind != "bookkeeping" and not _REMARK.search(label):
             metrics.setdefault(label if name in metrics else name, 2 * i + 1)
 
@@ -114,8 +114,10 @@ def _wording(texts: tuple[str, ...], heading: str) -> Wording:
     # A counter that a remark brings in mid-line, after a progress bar, is not this line's.
     remarked = {2 * i - 1 for i, text in enumerate(texts) if _REMARK.search(text)}
     first = min(metrics.values(), default=len(texts) * 2)
-    return Wording(
-        clocks=tuple((at, unit) for unit, at in clocks.items() if at < first or at not in remarked),
+    return LineFormat(
+        counters=tuple(
+            (at, unit) for unit, at in counters.items() if at < first or at not in remarked
+        ),
         metrics=tuple((at, name) for name, at in metrics.items()),
         heading="".join(_FREE_SPLIT.findall(line)[-1:]) if is_heading else "",
         is_remark=bool(_REMARK.search(opening)),
@@ -131,7 +133,7 @@ def _label(text: str, previous: str) -> str:
         return ""
     label = found[1].rstrip(".-/")
     last = label.split()[-1]
-    if clock(last):
+    if counter_unit(last):
         return label
     if text.rstrip().endswith("[") or not (found[2] or metric(last).known or metric(last).split):
         return ""
