@@ -22,7 +22,7 @@ def measures_of(rows: Rows, predictions: Array, ranks: bool = True) -> dict[str,
 
 
 def agreeing_with(error: Estimate, loss: Loss, measures: dict[str, float]) -> dict[str, float]:
-    """An error has seen every repeat and is corrected for the choice, so its own measure follows."""
+    """An error has seen every repeat and allows for the choice, so its own measure follows it."""
     if loss.target_power == 2 and measures["RMSE"]:
         factor = error.value ** (1 / loss.power) / measures["RMSE"] ** 2
         return {"RMSE": measures["RMSE"] * factor**0.5, "R²": 1 - (1 - measures["R²"]) * factor}

@@ -63,7 +63,8 @@ def _when_good(standings: Standings[Candidate], winner: Candidate) -> str:
         return f"{untuned}, and no other model tried does better."
     if winner.kind.own_kind:
         return f"{model} fits well, though it has {gain:.0%} less error with {winner.change}."
-    return f"{f'{model} is well tuned' if tuned else untuned}, but {winner.name} has {gain:.0%} less error."
+    state = f"{model} is well tuned" if tuned else untuned
+    return f"{state}, but {winner.name} has {gain:.0%} less error."
 
 
 def _why_underfit(standings: Standings[Candidate], found: Collection[str]) -> str:

@@ -1,7 +1,7 @@
 """Runs tasks on the Dask cluster that joblib has been pointed at."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -9,6 +9,8 @@ from sklearn import config_context, get_config
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError, described
 from goodfit.engine.task import JobResult, Task
+
+MOST_RESENDS = 5  # of cancelled tasks, for each worker
 
 
 class Cluster:
@@ -22,27 +24,32 @@ class Cluster:
     def run(self, tasks: Sequence[Task]) -> Iterator[list[JobResult]]:
         from distributed import as_completed
 
-        config, waiting, running = get_config(), iter(tasks), as_completed()
-        homes: dict[Any, str] = {}  # the worker that each unfinished task was meant for
+        config, waiting, running = get_config(), deque(tasks), as_completed()
+        homes: dict[Any, tuple[str, Task]] = {}  # each unfinished task, and the worker meant for it
+        resends = 0
 
         def keep_busy(worker: str) -> None:
             """Left alone, Dask deals tasks out as if they were equal, and they are not."""
-            for task in islice(waiting, 1):
-                where = {"workers": [worker], "allow_other_workers": True}  # should it die
-                future = self.client.submit(_run, task, self.sent, config, pure=False, **where)
-                homes[future] = worker
+            if waiting:
+                task, where = waiting.popleft(), {"workers": [worker], "allow_other_workers": True}
+                future = self.client.submit(_run, task, self._table(), config, pure=False, **where)
+                homes[future] = worker, task
                 running.add(future)
 
         try:
             self.client.wait_for_workers(1, timeout=60)  # one that died may be starting again
-            if self.sent is None:
-                (self.sent,) = self.client.scatter([self.data], broadcast=True, hash=False)
             threads = self.client.nthreads().items()
             for _, worker in sorted((turn, each) for each, most in threads for turn in range(most)):
                 keep_busy(worker)
             for future in running:
-                keep_busy(homes.pop(future))
-                yield future.result()
+                worker, task = homes.pop(future)
+                # Dask prunes idle copies of the table, so the last one may die with its worker.
+                if lost := future.cancelled() and resends < MOST_RESENDS * len(threads):
+                    waiting.appendleft(task)
+                    resends += 1
+                keep_busy(worker)
+                if not lost:
+                    yield future.result()
         except Exception as error:  # a model's own errors are results, and never get here
             raise InputError(
                 f"The cluster could not finish the work: {described(error)}. Check "
@@ -50,6 +57,11 @@ class Cluster:
             ) from error
         finally:
             self.client.cancel(list(homes))
+
+    def _table(self) -> Any:
+        if self.sent is None or self.sent.status != "finished":
+            (self.sent,) = self.client.scatter([self.data], broadcast=True, hash=False)
+        return self.sent
 
 
 def _run(task: Task, data: Data, config: dict[str, Any]) -> list[JobResult]:

@@ -58,7 +58,7 @@ class Schedule:
             self.race.advance(repeat.stop, "Close calls")
 
     def _begin(self) -> None:
-        """The user's model, its main axis and a constant. Under a deadline, the model goes first."""
+        """The user's model, its main axis and a constant. Under a deadline, the model is first."""
         race, timed = self.race, self.race.deadline < np.inf
         baseline = Candidate(
             constant(race.evaluator.data), {}, Kind.CONSTANT, "constant", "a constant"

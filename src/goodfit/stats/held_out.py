@@ -1,4 +1,4 @@
-"""Held-out losses of several candidates on the same splits, and the errors and ratios that they give."""
+"""Held-out losses of several candidates on the same splits, as errors and ratios."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

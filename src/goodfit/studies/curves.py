@@ -48,8 +48,10 @@ def validation_curve(
 
     Returns
     -------
-    train_scores, test_scores : ndarray of shape (n_values, n_splits)
-        The scores on the training rows and on the held-out rows.
+    train_scores : ndarray of shape (n_values, n_splits)
+        The scores on the training rows.
+    test_scores : ndarray of shape (n_values, n_splits)
+        The scores on the held-out rows.
 
     See Also
     --------

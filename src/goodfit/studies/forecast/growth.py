@@ -150,7 +150,7 @@ def fading_parameter(model: Any) -> tuple[str, float, int] | None:
 
 
 def _loosened(model: Any) -> dict[float, Setting]:
-    """Settings that hold the model back today as much as its own will on `factor` times the rows."""
+    """Settings that hold the model back today as its own will on `factor` times the rows."""
     found: dict[float, Setting] = {1: {}}
     if fading := fading_parameter(model):
         name, value, power = fading
