@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from goodfit.core.clip import Clip as Clip
+    from goodfit.core.columns import LeaveOut as LeaveOut
     from goodfit.core.encoding import TableEncoder as TableEncoder
     from goodfit.core.errors import InputError as InputError
     from goodfit.core.estimate import Estimate as Estimate
     from goodfit.core.finding import Finding as Finding
     from goodfit.core.splines import Splines as Splines
     from goodfit.core.verdict import Verdict as Verdict
+    from goodfit.diagnosis.fitted.run import diagnose_fitted as diagnose_fitted
+    from goodfit.diagnosis.fitted.run import diagnose_predictions as diagnose_predictions
     from goodfit.diagnosis.report import Diagnosis as Diagnosis
     from goodfit.diagnosis.run import diagnose as diagnose
+    from goodfit.families.adjusted import Adjusted as Adjusted
     from goodfit.families.polynomial_regression import PolynomialRegression as PolynomialRegression
     from goodfit.studies.bias_variance.run import bias_variance as bias_variance
     from goodfit.studies.capacity.run import capacity as capacity
@@ -28,12 +32,14 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that reading a log never pays for scikit-learn.
 _HOMES = {
+    "Adjusted": "families.adjusted",
     "Clip": "core.clip",
     "Diagnosis": "diagnosis.report",
     "Estimate": "core.estimate",
     "Finding": "core.finding",
     "GridSearchCV": "studies.search",
     "InputError": "core.errors",
+    "LeaveOut": "core.columns",
     "Monitor": "training.monitor",
     "PolynomialRegression": "families.polynomial_regression",
     "Splines": "core.splines",
@@ -42,7 +48,9 @@ _HOMES = {
     "bias_variance": "studies.bias_variance.run",
     "capacity": "studies.capacity.run",
     "diagnose": "diagnosis.run",
+    "diagnose_fitted": "diagnosis.fitted.run",
     "diagnose_log": "training.diagnose",
+    "diagnose_predictions": "diagnosis.fitted.run",
     "forecast": "studies.forecast.run",
     "learning_curve": "studies.curves",
     "load_model": "tables.store",

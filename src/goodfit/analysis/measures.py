@@ -3,9 +3,10 @@
 import numpy as np
 
 from goodfit.core import metrics
-from goodfit.core.data import Array, Rows
+from goodfit.core.choose_loss import choose_loss
+from goodfit.core.data import Array, Data, Rows
 from goodfit.core.estimate import Estimate
-from goodfit.core.losses import Loss
+from goodfit.core.losses import Loss, Scored
 from goodfit.core.predictions import as_block
 
 
@@ -19,6 +20,14 @@ def measures_of(rows: Rows, predictions: Array, ranks: bool = True) -> dict[str,
     if ranks and np.isfinite(auc := metrics.auc(block, rows, weights)).all():
         found["AUC"] = float(auc[0])
     return found
+
+
+def row_loss(loss: Loss, data: Data) -> Loss:
+    """`loss` if each row has one of its own, and else the squared error or the Brier score."""
+    if not (loss.needs_many_rows or isinstance(loss.per_row, Scored)):
+        return loss
+    usual = "neg_mean_squared_error" if data.classes is None else "neg_brier_score"
+    return choose_loss(None, data, usual)
 
 
 def agreeing_with(error: Estimate, loss: Loss, measures: dict[str, float]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """The held-out predictions of several candidates, and how each stands against one of them."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Generic, TypeVar
@@ -47,6 +47,16 @@ class Standings(Generic[Key]):
     def against(self, finisher: Key) -> dict[Key, Ratio]:
         ratios = self.losses.ratios(self.finishers.index(finisher))
         return dict(zip(self.finishers, ratios, strict=True))
+
+    def without(self, keys: Collection[Key]) -> "Standings[Key]":
+        kept = [place for place, key in enumerate(self.finishers) if key not in keys]
+        losses = self.losses
+        return replace(
+            self,
+            ratios={key: ratio for key, ratio in self.ratios.items() if key not in keys},
+            finishers=[self.finishers[place] for place in kept],
+            losses=replace(losses, sums=losses.sums[kept], by_split=losses.by_split[kept]),
+        )
 
     def discounted(self, factor: float) -> "Standings[Key]":
         """With no credit for lowering the error as far as `factor` times the reference's."""

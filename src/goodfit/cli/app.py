@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from goodfit.cli.audit import audit
 from goodfit.cli.check import check
 from goodfit.cli.demo import demo
 from goodfit.cli.log import log
@@ -17,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(check)
+app.command()(audit)
 app.command()(predict)
 app.command()(log)
 app.command()(demo)

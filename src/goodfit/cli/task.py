@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from goodfit.core.errors import InputError, unknown_name
+from goodfit.core.validate import MOST_NUMBERED_CLASSES
 
 TASKS = ("regression", "classification")
-MOST_NUMBERED_CLASSES = 10
 _METRICS = {
     "auc": "roc_auc",
     "brier": "neg_brier_score",

@@ -53,11 +53,15 @@ def choose_loss(model: Any, data: Data, scoring: Any, trained_on: Data | None = 
     return Loss("loss", _custom(model, data, scoring))
 
 
+def is_for_quantities(scoring: str) -> bool:
+    return any(word in scoring for word in ("error", "deviance", "variance", "r2"))
+
+
 def _check_suits(scoring: str, data: Data) -> None:
     if scoring not in metrics.get_scorer_names():
         raise unknown_name("metric", scoring, metrics.get_scorer_names())
     if data.classes is None:
-        if not any(word in scoring for word in ("error", "deviance", "variance", "r2")):
+        if not is_for_quantities(scoring):
             raise InputError(
                 f"The metric {scoring} is for classes, and the target is a quantity. "
                 "Use one such as neg_mean_absolute_error."

@@ -16,6 +16,7 @@ from goodfit.core.pipelines import parts_of
 
 FEWEST_ROWS = 8
 MOST_CLASSES = 1_000
+MOST_NUMBERED_CLASSES = 10  # more whole numbers than this are taken for a quantity
 
 
 def study_data(
@@ -28,7 +29,7 @@ def study_data(
     for name, values in (("groups", groups), ("time", time), ("sample_weight", weights)):
         _refuse_reordered(name, values, X)
     y = as_target(given, X)
-    known = _with_a_target(y)
+    known = with_a_target(y)
     if len(known) < FEWEST_ROWS:
         raise InputError(
             f"Only {len(known)} rows have a target, and at least {FEWEST_ROWS} are needed to "
@@ -65,7 +66,7 @@ def held_back_data(train: Data, X: Any, y: Any, weights: Any = None) -> Data:
             "or another number of targets. Give both the same."
         )
     data = Data(X, y, y, weights=None if weights is None else as_weights(weights, len(y)))
-    known = _with_a_target(y)
+    known = with_a_target(y)
     if len(known) < 2:
         raise InputError("Fewer than two test rows have a target. Add some, or leave test out.")
     data = with_target(data.subset(known), train.classes is not None)
@@ -178,7 +179,8 @@ def _refuse_frozen(model: Any) -> None:
     if any(isinstance(part, FrozenEstimator) for part in parts_of(model).values()):
         raise InputError(
             "The model holds a FrozenEstimator, which is never refitted, so it may have seen the "
-            "rows that would score it. Pass the estimator inside it instead."
+            "rows that would score it. Pass the estimator inside it instead; or to judge it as it "
+            "is, call diagnose_fitted with its training rows and some held-out ones."
         )
 
 
@@ -194,7 +196,7 @@ def _refuse_reordered(name: str, values: Any, X: Inputs) -> None:
         )
 
 
-def _with_a_target(y: Array) -> Array:
+def with_a_target(y: Array) -> Array:
     missing = pd.isna(y)
     return np.flatnonzero(~(missing.any(axis=1) if y.ndim > 1 else missing))
 

@@ -11,7 +11,7 @@ from goodfit.core.errors import InputError
 
 
 def wraps_network(estimator: Any) -> bool:
-    return _comes_from("skorch", estimator) or _comes_from("keras", estimator)
+    return comes_from("skorch", estimator) or comes_from("keras", estimator)
 
 
 @contextmanager
@@ -20,9 +20,9 @@ def from_fresh_weights(copy: Any, index: Array) -> Iterator[None]:
     loaded = "skorch" in sys.modules or "keras" in sys.modules
     parts = [copy, *copy.get_params().values()] if loaded else []
     for part in parts:
-        if _comes_from("keras", part) and hasattr(part, "warm_start"):
+        if comes_from("keras", part) and hasattr(part, "warm_start"):
             part.warm_start = False  # the wrapper then rebuilds its model
-    nets = [part for part in parts if _comes_from("skorch", part) and hasattr(part, "module")]
+    nets = [part for part in parts if comes_from("skorch", part) and hasattr(part, "module")]
     if not nets:
         yield
         return
@@ -53,5 +53,5 @@ def _reset(module: Any) -> None:
             )
 
 
-def _comes_from(library: str, estimator: Any) -> bool:
+def comes_from(library: str, estimator: Any) -> bool:
     return any(kind.__module__.partition(".")[0] == library for kind in type(estimator).__mro__)

@@ -17,7 +17,7 @@ from goodfit.core.finding import Finding
 from goodfit.core.pipelines import configured
 from goodfit.core.settings import short_name
 from goodfit.core.splits import evenly
-from goodfit.diagnosis import findings, pictures
+from goodfit.diagnosis import findings, pictures, weak_spots
 from goodfit.diagnosis.curve import axis_curve, on_axis
 from goodfit.diagnosis.decide import Decision, decide
 from goodfit.diagnosis.halves import study_halves
@@ -29,6 +29,7 @@ from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.rescoring import Score, score_on_test_rows, shuffled_score
 from goodfit.diagnosis.sampling import sampled
 from goodfit.diagnosis.summary import Pictures
+from goodfit.diagnosis.tuning import tuning_of, tuning_overfit
 from goodfit.engine.evaluator import fit_on_all, score_fitted
 from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED
 from goodfit.search.candidate import Candidate
@@ -77,11 +78,16 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
     training, started = evenly(np.arange(len(data)), MOST_TRAINING_ROWS_SCORED), time.perf_counter()
     train_losses, predictions = score_fitted(fitted[about], data, loss, training)
     seconds = exam.fit_seconds + (time.perf_counter() - started) * len(data) / len(training)
-    found = sorted(_findings(exam, decision, seconds), key=lambda each: not each.serious)
+    tuning, luck = (None, 0.0) if options.search is None else tuning_of(options.search, results)
+    found = [*tuning_overfit(tuning), *_findings(exam, decision, seconds)]
+    found.sort(key=lambda each: not each.serious)
     kinds = {each.kind for each in found}
 
     ranks = hasattr(fitted[about], "predict_proba")
-    scores = {"new": _score(decision, about, options), "best": _score(decision, winner, options)}
+    scores = {
+        name: _score(decision, each, options, luck)
+        for name, each in (("new", about), ("best", winner))
+    }
     validation_error, method = scores["new"].error, _method(race, options)
     if rows.splits_changed and not decision.stopped:
         shuffled = shuffled_score(
@@ -116,6 +122,8 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
     best = configured(
         winner.model, winner.setting or (profile.fixed_rounds if winner is race.own else {})
     )
+    index, held_out = results.held_out[about].by_row()
+    fit = weak_spots.TrainingFit(data.rows(training), predictions)
     return Diagnosis(
         verdict=judgement.verdict,
         headline=headline(
@@ -145,15 +153,28 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
         best_code=assignment(best, {}, {}),
         shown_as_root=loss.target_power * loss.power == 2,
         pictures=_pictures(exam, decision, fitted, curve, measures),
+        segments=weak_spots.segments(results, about, fit, rows.row_numbers),
+        tuning=tuning,
+        _predictions=weak_spots.held_out_table(
+            data,
+            rows.row_numbers[index],
+            ranks,
+            model=held_out,
+            best=results.held_out[winner].by_row()[1],
+        ),
         _best_estimator=best_estimator,
     )
 
 
-def _score(decision: Decision, candidate: Candidate, options: Options) -> Score:
-    """From the race. A candidate that was chosen has the luck of the choice added."""
+def _score(decision: Decision, candidate: Candidate, options: Options, luck: float) -> Score:
+    """From the race. A candidate that was chosen has the luck of the choice added.
+
+    `luck` is what remains from a search that picked the model.
+    """
     standings, validation = decision.standings, decision.results.validation
     chosen = options.report_on_best or candidate is not standings.own
-    error = standings.losses.error(standings.finishers.index(candidate), decision.optimism * chosen)
+    luck += decision.optimism * chosen
+    error = standings.losses.error(standings.finishers.index(candidate), luck)
     index, predictions = decision.results.held_out[candidate].by_row()
     ranks = hasattr(candidate.estimator, "predict_proba")
     measures = measures_of(validation.data.rows(index), predictions, ranks)
@@ -189,6 +210,7 @@ def _findings(exam: Examination, decision: Decision, seconds: float) -> Iterator
         yield from findings.of_verdict(standings, decision.judgement, signal=not no_signal)
     if decision.about is standings.own:
         yield from exam.solver_findings
+    yield from weak_spots.of_left_out(standings, validation.data)
     yield from findings.of_race(exam.race, decision.stopped)
     if (growth := exam.rows.population / standings.rows) > 1:
         on_all = seconds * growth**2 if exam.profile.family.quadratic else None

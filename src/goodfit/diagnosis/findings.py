@@ -22,10 +22,14 @@ KINDS = (
     "harmless_gap",
     "ill_conditioned",
     "incomplete",
+    "memorised_column",
+    "miscalibrated",
     "missing_target",
     "no_signal",
     "not_converged",
     "sampled",
+    "tuning_overfit",
+    "untried",
 )
 
 

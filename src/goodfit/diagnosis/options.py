@@ -21,4 +21,5 @@ class Options:
     keep: Collection[str] = ()  # columns that the user vouches for
     standalone_code: bool = False  # the reader has no `model`, so code must build it all
     report_on_best: bool = False  # the user gave no model, so the best candidate is judged
+    search: Any = None  # the fitted search that picked the model, if any
     progress: Progress | None = None

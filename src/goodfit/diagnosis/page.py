@@ -25,6 +25,10 @@ def describe(report: Summary, pictures: bool, to_type: Sequence[Block] | None = 
     """`to_type` replaces the Python that applies the remedies."""
     notes: list[Block] = [words.notice(each) for each in report.findings if not each.serious]
     sections = [*_evidence(report)] if pictures else []
+    if report.segments:
+        sections.append(Section("Where it errs most", [*_segments(report)]))
+    if report.tuning and not report.tuning.overfit:
+        notes.append(Text(str(report.tuning)))
     if notes:
         sections.append(Section("Also noticed", notes))
     sections.append(Section("Method", [*_method(report)], in_terminal=False))
@@ -126,6 +130,15 @@ def _python(report: Summary) -> Iterator[Block]:
     else:
         yield Text("For the lowest error, take the best remedy, ready fitted:")
         yield Code("model = report.best_estimator  # its source is report.winner.code")
+
+
+def _segments(report: Summary) -> Iterator[Block]:
+    for each in report.segments:
+        times = f"{each.ratio:.1f} times that of" if each.ratio < 1000 else "far above that of"
+        yield Text(
+            f"{each.description} ({words.count(len(each.rows), 'row')}): the {each.loss} is "
+            f"{words.number(each.error.value)}, {times} the other rows. {each.explanation}".strip()
+        )
 
 
 def _evidence(report: Summary) -> Iterator[Section]:

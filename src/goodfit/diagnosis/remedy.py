@@ -23,13 +23,10 @@ def remedies(
     `given` is the model that the reader has in a variable, if any, for the code to start from.
     """
 
-    def cures(candidate: Candidate) -> str:
-        if not candidate.kind.own_kind:
-            return ""
-        return "variance" if is_simpler(standings, candidate) else "bias"
-
     def group(candidate: Candidate) -> tuple[str, str]:
-        return candidate.group, cures(candidate) if candidate.kind is Kind.SETTING else ""
+        return candidate.group, cures(
+            standings, candidate
+        ) if candidate.kind is Kind.SETTING else ""
 
     best: dict[tuple[str, str], Candidate] = {}
     finishers, model = set(standings.finishers), standings.own.model
@@ -43,7 +40,7 @@ def remedies(
             each.estimator,
             standings.ratios[each].gain,
             _code(each, model, given),
-            cures(each),
+            cures(standings, each),
             dict(each.setting) if each.model is model else None,
             each.change,
         )
@@ -51,6 +48,12 @@ def remedies(
             {*best.values(), *chosen}, key=lambda c: (standings.value(c), c.description)
         )
     }
+
+
+def cures(standings: Standings[Candidate], candidate: Candidate) -> str:
+    if not candidate.kind.own_kind:
+        return ""
+    return "variance" if is_simpler(standings, candidate) else "bias"
 
 
 def _code(candidate: Candidate, model: Any, given: Any) -> str:

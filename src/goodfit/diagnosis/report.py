@@ -14,6 +14,7 @@ _NOT_STORED = (
     "best_code",
     "shown_as_root",
     "pictures",
+    "_predictions",
     "_best_estimator",
 )
 
@@ -43,6 +44,12 @@ class Diagnosis(Summary, Result):
         The winner, or else a copy of the model, fitted on all but the test rows.
     findings : list of Finding
         Leaks and whatever else was noticed, the serious ones first.
+    segments : list of Segment
+        Rules of one or two columns under which the model errs clearly more, worst first.
+    predictions : pandas.DataFrame
+        The held-out predictions of the "model" and the "best" remedy, by position in `X`.
+    tuning : Tuning or None
+        For a fitted search, its `best_score` and an `honest_score` that allows for the choice.
     forecast : Forecast or None
         What more rows would do.
     bias_variance : BiasVariance or None

@@ -19,6 +19,7 @@ from goodfit.diagnosis.prepare import CheckedRows, prepare
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.sampling import affordable_rows
 from goodfit.diagnosis.solver_findings import solver_findings
+from goodfit.diagnosis.tuning import is_fitted_search, pick_of
 from goodfit.diagnosis.verdict import is_close_call
 from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.search.profile import ModelProfile
@@ -60,7 +61,8 @@ def diagnose(
     Parameters
     ----------
     model : estimator
-        A scikit-learn classifier, regressor or pipeline. It is never changed.
+        A scikit-learn classifier, regressor or pipeline. It is never changed. Of a fitted search,
+        the pick is judged, and `tuning` sets its score beside one that allows for the choice.
     X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
         The inputs. The frame may be pandas' or polars'.
     y : array-like of shape (n_samples,) or (n_samples, n_targets)
@@ -102,6 +104,7 @@ def diagnose(
 
     See Also
     --------
+    diagnose_fitted : The verdict on a model that cannot be fitted again.
     sweep : The error along one axis, with no verdict.
     diagnose_log : The verdict on a training run, from its log.
 
@@ -115,6 +118,8 @@ def diagnose(
     seed, budget = as_seed(random_state), Budget(time_budget)
     data, kept = study_data(model, X, y, groups, time, sample_weight)
     options = Options(seed, scoring, cv, grid, rivals, budget, n_jobs, given_rows=len(y))
+    if is_fitted_search(model):
+        model, options = pick_of(model, options, splits_declared=time is not None)
     if test is not None and not isinstance(test, Real):
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("test must be a pair (X, y), or a share of the rows such as 0.2.")

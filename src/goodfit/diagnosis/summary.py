@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
+
+from goodfit.analysis.segments import Segment
 from goodfit.core.deferred import Deferred
 from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
 from goodfit.core.settings import Setting
 from goodfit.core.verdict import Verdict
 from goodfit.show.page import Chart, Slider
+from goodfit.show.words import count, number
 from goodfit.studies.bias_variance.result import BiasVariance
 from goodfit.studies.forecast.result import Forecast
 from goodfit.studies.sweep.axis_curve import AxisCurve
@@ -26,6 +30,25 @@ class Remedy:
     cures: str  # "variance", "bias", or "" for another kind of model
     setting: Setting | None = field(repr=False)  # if `set_params` is all it takes
     change: str = field(repr=False)  # the description, as it follows "with"
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A fitted search's own score, and one that allows for its choice. Higher is better."""
+
+    metric: str
+    settings: int
+    best_score: float
+    honest_score: float
+    upper_bound: bool  # part of the choice could not be allowed for
+    overfit: bool  # the difference matters
+
+    def __str__(self) -> str:
+        return (
+            f"The search's best {self.metric} among {count(self.settings, 'setting')} is "
+            f"{number(self.best_score)}. Allowing for the choice, expect "
+            f"{'at most' if self.upper_bound else 'about'} {number(self.honest_score)}."
+        )
 
 
 @dataclass(frozen=True)
@@ -62,7 +85,15 @@ class Summary:
     best_code: str  # builds the best estimator from nothing
     shown_as_root: bool  # a squared error, whose root is in the target's own units
     pictures: Pictures
+    segments: list[Segment]
+    tuning: Tuning | None
+    _predictions: pd.DataFrame
     _best_estimator: Deferred[Any]
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The held-out predictions of the model and of the best remedy, by position in `X`."""
+        return self._predictions.copy()
 
     @property
     def best_estimator(self) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from goodfit.core.pipelines import configured, final_step
 from goodfit.core.settings import Setting, short_name
+from goodfit.families.adjusted import Adjusted
 from goodfit.show.words import listing
 
 
@@ -43,6 +44,8 @@ class Candidate:
     @property
     def name(self) -> str:
         """As the subject of a sentence, without its setting."""
+        if isinstance(self.model, Adjusted):
+            return self.label
         if self.members:
             return f"an average of {len(self.members)} models"
         return type(final_step(self.model)).__name__ if self.kind.own_kind else self.label

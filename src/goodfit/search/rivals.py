@@ -39,7 +39,7 @@ MOST_DENSE_CELLS = 20_000_000
 MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
 
 
-def _encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
+def encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
     """The steps that turn the table into finite numbers, and `sample` after them."""
     steps = preparation(model)
     rows = inputs_by_step(chain(*steps, constant(sample.data)), sample)[-1]
@@ -71,7 +71,7 @@ def rivals(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate
 def rival_grids(model: Any, sample: Rows) -> dict[str, Grid]:
     """Each rival by name, with the settings along its path."""
     try:
-        early, rows = _encoded(model, sample)
+        early, rows = encoded(model, sample)
     except (ValueError, TypeError):
         return {}
     count, width = len(rows.data), rows.matrix.shape[1]

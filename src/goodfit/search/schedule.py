@@ -15,6 +15,7 @@ from goodfit.search.blends import blends
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.combinations import combination
 from goodfit.search.contenders import contenders
+from goodfit.search.left_out import left_out
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
@@ -44,7 +45,7 @@ class Schedule:
             return
         # Each is often a single long fit a split, so they run side by side.
         wider = self._propose(wider_axis)
-        self._join(wider + self._propose(combination), "Combinations")
+        self._join(wider + self._propose(combination, left_out), "Combinations")
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
             self._join(self._propose(wider_axis), "A wider range")
         self._join(self._propose(*[blends] * with_rivals), "Blends")

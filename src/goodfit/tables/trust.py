@@ -7,6 +7,7 @@ from sklearn import metrics, model_selection
 
 _MEMBERS = {
     "goodfit.core.clip": "Clip",
+    "goodfit.core.columns": "LeaveOut",
     "goodfit.core.encoding": "TableEncoder TextCode",
     "goodfit.core.splines": "Splines",
     "goodfit.families.polynomial_regression": "PolynomialRegression",

@@ -1,0 +1,1 @@
+"""The diagnosis of a fitted model or of bare predictions."""

@@ -1,0 +1,65 @@
+"""The data checks, for a split that the user has already made."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from goodfit.analysis.memorised import memorised_columns
+from goodfit.core.finding import Finding
+from goodfit.diagnosis.options import Options
+from goodfit.diagnosis.prepare import prepare
+from goodfit.diagnosis.weak_spots import memorised_column
+from goodfit.engine.fit_context import captured_warnings
+from goodfit.search.fitted.model import FittedModel
+from goodfit.show.words import count
+from goodfit.stats.validation import Validation
+
+# These checks ask for other splits. Whether the two sets share rows or subjects is `shift`'s.
+_IN_PLACE_OF_SPLITS = {
+    "duplicates": "If the copies are a mistake, remove them from the table.",
+    "grouped_rows": "Hold out whole subjects, if new subjects are what matters.",
+    "time_order": "Hold out the latest rows, if later rows are what matters.",
+}
+_SEEN_BEFORE = {"overlap", "rows_of_known_subjects"}  # figures of a finding of shift
+
+
+def check_rows(fitted: FittedModel, options: Options) -> tuple[list[Finding], dict[str, str]]:
+    """The findings, and why any check did not run."""
+    train, held_out, found = fitted.train, fitted.held_out, []
+    if missing := len(train.without_target) + len(held_out.without_target):
+        message = f"Left out {count(missing, 'row')} without a target."
+        found = [Finding("missing_target", message, rows=tuple(held_out.without_target.tolist()))]
+    if not fitted.has_columns:
+        return found, {"traps in the data": "the training rows have no columns"}
+    fixed_splits = replace(options, cv=())
+    rows = prepare(fitted.template, train.data, train.positions, (), held_out.data, fixed_splits)
+    for each in rows.findings:
+        advice = _IN_PLACE_OF_SPLITS.get(each.kind)
+        found.append(replace(each, advice=advice, serious=False) if advice else each)
+    return found, rows.not_checked
+
+
+def doubt(findings: Iterable[Finding]) -> str:
+    """Why the held-out error may flatter the model, or nothing."""
+    serious = [each for each in findings if each.serious]
+    if any(each.kind == "target_leak" for each in serious):
+        return "a column may give the target away"
+    seen = any(each.figures.keys() & _SEEN_BEFORE for each in serious)
+    return "its held-out rows are not all new" if seen else ""
+
+
+def memorised(fitted: FittedModel, validation: Validation) -> Iterator[Finding]:
+    base, places = fitted.unchanged, []
+    if base.model is None or not fitted.has_columns:
+        return
+    # The model may take only the container that it was given, such as a tensor.
+    with suppress(Exception), captured_warnings():
+        sides = fitted.training.rows(), fitted.held_out.data.rows()
+        places = memorised_columns(base, *sides, validation.loss, validation.rng("memorised"))
+    if places:
+        it = "it" if len(places) == 1 else "them"
+        yield memorised_column(
+            [fitted.train.data.columns[place] for place in places],
+            f"Shuffling {it} raises the error on the training rows alone.",
+            f"Advice that was not tried: fit the model again without {it}.",
+        )

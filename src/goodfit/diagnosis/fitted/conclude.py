@@ -1,0 +1,138 @@
+"""Try the remedies for a fitted model, judge, and build the report."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from goodfit.analysis.results import Standings
+from goodfit.core.deferred import Deferred
+from goodfit.core.errors import as_input_errors
+from goodfit.core.pipelines import constant
+from goodfit.core.splits import evenly
+from goodfit.core.verdict import Verdict
+from goodfit.diagnosis import findings, pictures, weak_spots
+from goodfit.diagnosis.fitted import checks, words
+from goodfit.diagnosis.fitted.scores import held_out_predictions, loss_for, score
+from goodfit.diagnosis.fitted.verdict import judge_fitted
+from goodfit.diagnosis.options import Options
+from goodfit.diagnosis.policy import POLICY
+from goodfit.diagnosis.remedy import cures
+from goodfit.diagnosis.report import Diagnosis
+from goodfit.diagnosis.sampling import MOST_ROWS, affordable_rows
+from goodfit.diagnosis.summary import Pictures, Remedy
+from goodfit.search.candidate import Candidate, Kind
+from goodfit.search.fitted.model import FittedModel
+from goodfit.search.fitted.search import RIVALS, FittedSearch
+from goodfit.show.source import assignment
+from goodfit.show.words import count
+
+
+@as_input_errors()
+def examine_fitted(fitted: FittedModel, options: Options) -> Diagnosis:
+    search = FittedSearch(fitted, loss_for(fitted, options.scoring), options.seed)
+    search.try_remedies()
+    if not fitted.has_columns:
+        search.untried[RIVALS] = "the training rows have no columns"
+    elif not options.rivals:
+        search.untried[RIVALS] = "rivals=False"
+    else:
+        train = fitted.train.data
+        rows = affordable_rows(constant(train), train, None, options.seed)
+        search.try_rivals(rows, options.n_jobs)
+    return _report(search, options)
+
+
+def _report(search: FittedSearch, options: Options) -> Diagnosis:
+    fitted, results, own = search.fitted, search.results, search.own
+    train, held_out, loss = fitted.train, fitted.held_out, search.validation.loss
+    found, not_checked = checks.check_rows(fitted, options)
+    rows, doubt = len(held_out.data), checks.doubt(found)
+    standings = replace(results.standings(), cases=rows, rows=rows)
+    judgement = judge_fitted(standings, bool(doubt))
+    optimism = standings.losses.optimism(search.validation.rng("optimism"))
+    winner, best = judgement.winner, search.ready(judgement.winner)
+
+    ranks, training = (
+        fitted.unchanged.gives != "labels",
+        evenly(np.arange(len(train.data)), MOST_ROWS),
+    )
+    improved = predictions = fitted.aligned(held_out.outputs[None])[0]
+    after = new = score(held_out.data, loss, predictions, ranks)
+    if winner is not own:
+        improved = held_out_predictions(winner, best, search)
+        after = score(held_out.data, loss, improved, ranks, optimism)
+    fit = fitted.aligned(train.outputs[None, training])[0]
+    on_training = score(fitted.training.subset(training), loss, fit, ranks)
+    measures = {"training": on_training.measures, "new": new.measures, "best": after.measures}
+
+    found += (no_signal := [*findings.no_signal(standings, optimism, loss.name)])
+    if judgement.verdict is Verdict.GOOD:
+        found += findings.of_verdict(standings, judgement, signal=not no_signal)
+    found += words.miscalibrated(standings, held_out.data.classes is not None)
+    if standings.train_share < 1 - POLICY.notable_gap:
+        found += checks.memorised(fitted, search.validation)
+    found.append(words.untried(search.untried, judgement))
+    tried = {
+        each: _remedy(each, standings)
+        for each in sorted(standings.finishers[1:], key=standings.value)
+    }
+    numbers = np.pad(held_out.positions, (0, len(fitted.data) - rows), constant_values=-1)
+    seen = weak_spots.TrainingFit(fitted.data.rows(rows + training), fit)
+    charts = pictures.fit_charts(
+        pictures.HeldOutView(results), dict.fromkeys([own, winner]), measures
+    )
+    return Diagnosis(
+        verdict=judgement.verdict,
+        headline=words.headline(standings, judgement, len(train.data), doubt),
+        model=fitted.name,
+        loss=loss.name,
+        rows=len(train.data),
+        method=f"{count(rows, 'held-out row')}, with no refit of the model",
+        error=new.error,
+        train_error=on_training.error.value,
+        validation_error=new.error,
+        shuffled_error=None,
+        best_error=after.error,
+        remedies=list(tried.values()),
+        fix=tried.get(judgement.fix),
+        winner=tried.get(winner),
+        findings=sorted(found, key=lambda each: not each.serious),
+        measures=measures,
+        leaning=judgement.leaning,
+        rows_needed=judgement.rows_needed,
+        skipped=list(search.untried),
+        not_checked=not_checked,
+        curve=None,
+        forecast=None,
+        bias_variance=None,
+        best_code=_code(winner, own),
+        shown_as_root=loss.target_power * loss.power == 2,
+        pictures=Pictures(of_fit=charts),
+        segments=weak_spots.segments(results, own, seen if fitted.has_columns else None, numbers),
+        tuning=None,
+        _predictions=weak_spots.held_out_table(
+            held_out.data, held_out.positions, ranks, model=predictions, best=improved
+        ),
+        _best_estimator=Deferred(lambda: best),
+    )
+
+
+def _remedy(candidate: Candidate, standings: Standings[Candidate]) -> Remedy:
+    return Remedy(
+        candidate.description,
+        candidate.estimator,
+        standings.ratios[candidate].gain,
+        _code(candidate, standings.own),
+        cures(standings, candidate),
+        None,
+        candidate.change,
+    )
+
+
+def _code(candidate: Candidate, own: Candidate) -> str:
+    model = own.model.model
+    code = assignment(
+        candidate.model, candidate.setting, {} if model is None else {id(model): "model"}
+    )
+    learns = candidate.kind not in (Kind.OWN, Kind.SETTING)
+    return f"{code}\nmodel.fit(X_train, y_train)" if learns else code

@@ -1,0 +1,74 @@
+"""The headline and the findings of a diagnosis without a refit."""
+
+from collections.abc import Iterator, Mapping
+
+from goodfit.analysis.results import Standings
+from goodfit.core.finding import Finding
+from goodfit.core.verdict import Verdict
+from goodfit.diagnosis.fitted.verdict import gain_of
+from goodfit.diagnosis.headline import MEMORISED
+from goodfit.diagnosis.policy import POLICY
+from goodfit.diagnosis.verdict import Judgement
+from goodfit.search.candidate import Candidate
+
+_WITH_A_REFIT = {
+    Verdict.OVERFIT: "fit it again with more regularisation, less training or more rows",
+    Verdict.UNDERFIT: "fit it again with more capacity, less regularisation or longer training",
+}
+
+
+def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, doubt: str) -> str:
+    """`rows` are the training rows, and `doubt` is why the held-out error may flatter."""
+    model, verdict, cause = standings.own.label, judgement.verdict, judgement.cause
+    inside = model.replace("The model", "the model")
+    lead = cause or judgement.winner
+    gain = f"{1 - standings.value(lead):.0%} less error"
+    better = (
+        f"it has {gain} with {lead.change}" if lead.kind.own_kind else f"{lead.name} has {gain}"
+    )
+    if verdict is Verdict.OVERFIT:
+        learns = "memorises" if standings.train_share < MEMORISED else "learns the noise in"
+        return f"{model} {learns} its {rows:,} training rows: {better}."
+    if verdict is Verdict.UNDERFIT:
+        return f"{model} misses part of the pattern, even in its training rows: {better}."
+    if verdict is Verdict.GOOD:
+        if lead is standings.own:
+            return f"{model} fits well: nothing that was tried does clearly better on new rows."
+        return f"{model} fits well, though {better}."
+    if verdict is not Verdict.INCONCLUSIVE:
+        return f"{model} shows no fault of its own, but {better}."
+    if judgement.rows_needed:
+        leaning = "looks fine" if judgement.leaning is Verdict.GOOD else f"may {judgement.leaning}"
+        return (
+            f"{standings.rows:,} held-out rows are too few to judge {inside}. It {leaning}; "
+            f"about {judgement.rows_needed:,} would settle that."
+        )
+    if cause:
+        return f"Only a refit can tell whether {inside} overfits or underfits, but {better}."
+    reason = doubt or "no other model could be tried to show that it is good"
+    return f"{model} shows no fault, but {reason}."
+
+
+def miscalibrated(standings: Standings[Candidate], classes: bool) -> Iterator[Finding]:
+    groups = ("offset", "temperature", "slope") if classes else ("offset",)
+    tried = [each for each in standings.finishers if each.group in groups]
+    best = min(tried, key=standings.value, default=None)
+    if best and gain_of(standings, best) > POLICY.setting_gain:
+        gain = 1 - standings.value(best)
+        fault = "predictions are off on average"
+        if classes:
+            fault = "probabilities do not match how often the classes occur"
+        yield Finding(
+            "miscalibrated",
+            f"On new rows the {fault}. The error is {gain:.0%} lower with {best.change}.",
+            figures={"gain": gain},
+        )
+
+
+def untried(reasons: Mapping[str, str], judgement: Judgement) -> Finding:
+    advice = _WITH_A_REFIT.get(judgement.verdict)
+    return Finding(
+        "untried",
+        "Not tried: " + "; ".join(f"{what} ({why})" for what, why in reasons.items()) + ".",
+        advice=f"Advice that was not tried: {advice}." if advice else "",
+    )

@@ -1,0 +1,1 @@
+"""The search for remedies that need no refit."""
