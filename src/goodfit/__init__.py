@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from goodfit.core.errors import InputError as InputError
     from goodfit.core.estimate import Estimate as Estimate
     from goodfit.core.finding import Finding as Finding
+    from goodfit.core.kernel_features import KernelFeatures as KernelFeatures
     from goodfit.core.splines import Splines as Splines
     from goodfit.core.verdict import Verdict as Verdict
     from goodfit.diagnosis.report import Diagnosis as Diagnosis
@@ -34,6 +35,7 @@ _HOMES = {
     "Finding": "core.finding",
     "GridSearchCV": "studies.search",
     "InputError": "core.errors",
+    "KernelFeatures": "core.kernel_features",
     "Monitor": "training.monitor",
     "PolynomialRegression": "families.polynomial_regression",
     "Splines": "core.splines",
@@ -55,8 +57,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "nets":
-        return import_module("goodfit.nets")
+    if name in ("nets", "testing"):
+        return import_module(f"goodfit.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'goodfit' has no attribute {name!r}")
     return getattr(import_module(f"goodfit.{_HOMES[name]}"), name)

@@ -139,9 +139,7 @@ def test_the_best_setting_grows_more_flexible_with_rows():
 def test_the_units_of_the_target_change_nothing():
     X, y = linear(100, columns=4)
     small = frugal(KNeighborsRegressor(), X, y * 1e-4, floor=1.1e-8)
-    rooted = frugal(
-        KNeighborsRegressor(), X, y, floor=1.1**0.5, scoring="neg_root_mean_squared_error"
-    )
+    rooted = frugal(KNeighborsRegressor(), X, y, floor=1.1, scoring="neg_root_mean_squared_error")
     assert small.ratio.value == pytest.approx(rooted.ratio.value**2)
     assert small.ratio.low == pytest.approx(rooted.ratio.low**2)
 

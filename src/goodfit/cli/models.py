@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from goodfit.core.boosters import booster_class, library_of, name_in_force, spellings
 from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.pipelines import steps_of
@@ -27,6 +29,14 @@ class _Recipe:
     regressor: Callable[[], Any] | None
     classifier: Callable[[], Any]
     early: Sequence[Callable[[], Any]] = (StandardScaler,)
+
+
+def _booster(library: str, **quiet: Any) -> _Recipe:
+    return _Recipe(
+        lambda: booster_class(library, True)(**quiet),
+        lambda: booster_class(library, False)(**quiet),
+        (),
+    )
 
 
 RECIPES = {
@@ -53,6 +63,9 @@ RECIPES = {
     "boosting": _Recipe(
         ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier, ()
     ),
+    "lightgbm": _booster("lightgbm", verbose=-1),
+    "xgboost": _booster("xgboost"),
+    "catboost": _booster("catboost", verbose=False, allow_writing_files=False),
     "svm": _Recipe(svm.SVR, svm.SVC),
     "mlp": _Recipe(neural_network.MLPRegressor, neural_network.MLPClassifier),
     "net": _Recipe(_net("NetRegressor"), _net("NetClassifier"), ()),
@@ -72,7 +85,7 @@ MOST_POLYNOMIAL_CELLS = 50_000_000
 
 
 def build(name: str | None, task: str, rows: int) -> Any:
-    """At scikit-learn's defaults, behind the encoder and a scaler where the model needs one."""
+    """At its library's defaults, behind the encoder and a scaler where the model needs one."""
     recipe = RECIPES[(name or _starting_point(task, rows)).lower()]
     final = recipe.regressor if task == "regression" else recipe.classifier
     if final is None:
@@ -85,8 +98,8 @@ def build(name: str | None, task: str, rows: int) -> Any:
 
 def _starting_point(task: str, rows: int) -> str:
     """Where the search begins when no model is named. The rivals cover the other shapes."""
-    if rows >= 1000:
-        return "boosting"
+    if rows >= 500:
+        return "lightgbm"
     return "ridge" if task == "regression" else "logistic"
 
 
@@ -95,6 +108,8 @@ def apply_settings(model: Any, assignments: Sequence[str]) -> None:
     full = {name: name for name in model.get_params()}
     for prefix, step in steps_of(model):
         full |= {name: prefix + name for name in step.get_params(deep=False)}
+        if library := library_of(step):
+            full |= _booster_names(library, prefix, step)
     for assignment in assignments:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
@@ -103,6 +118,17 @@ def apply_settings(model: Any, assignments: Sequence[str]) -> None:
         if meant is None:
             raise unknown_name("parameter", name, (each for each in full if "__" not in each))
         model.set_params(**{full[meant]: _literal(text)})
+
+
+def _booster_names(library: str, prefix: str, booster: Any) -> dict[str, str]:
+    """CatBoost lists only the parameters that were set, and each library has its own names."""
+    params = booster.get_params()
+    names = {name: name for name in signature(type(booster)).parameters if name != "kwargs"}
+    short = {"depth": "depth", "leaf": "leaf_size", "leaves": "leaves"}
+    for name, parameter in (short | dict.fromkeys(("rounds", "trees"), "rounds")).items():
+        if spellings(library, parameter):
+            names[name] = name_in_force(library, parameter, params)
+    return {name: prefix + meant for name, meant in names.items()}
 
 
 def refuse_vast_polynomial(model: Any, frame: Any) -> None:

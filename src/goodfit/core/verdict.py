@@ -19,6 +19,7 @@ class Verdict(StrEnum):
 
     OVERFIT = "overfit"
     UNDERFIT = "underfit"
+    OUTCLASSED = "outclassed"
     GOOD = "good"
     INCONCLUSIVE = "inconclusive"
     DIVERGED = "diverged"  # training logs only

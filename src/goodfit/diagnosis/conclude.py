@@ -72,7 +72,7 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
     results, judgement, about = decision.results, decision.judgement, decision.about
     winner, data, loss = judgement.winner, results.validation.data, results.validation.loss
     standings, given = results.standings(about), None if options.standalone_code else exam.given
-    chosen = [each for each in (judgement.fix, winner) if each is not about]
+    chosen = [each for each in (judgement.fix, judgement.single, winner) if each is not about]
     tried = remedies(standings, about, chosen, given)
     training, started = evenly(np.arange(len(data)), MOST_TRAINING_ROWS_SCORED), time.perf_counter()
     train_losses, predictions = score_fitted(fitted[about], data, loss, training)
@@ -133,6 +133,7 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
         remedies=list(tried.values()),
         fix=tried.get(judgement.fix),
         winner=tried.get(winner),
+        best_single=tried.get(judgement.single),
         findings=found,
         measures=measures,
         leaning=judgement.leaning,

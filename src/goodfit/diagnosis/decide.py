@@ -38,7 +38,7 @@ def decide(race: Race, population: int, of_best: bool) -> Decision:
     optimism = _optimism(results)
     only_luck = standings.mean_loss(judgement.winner) + optimism >= standings.mean_loss(race.own)
     if judgement.verdict is Verdict.GOOD and only_luck and not of_best:
-        judgement = replace(judgement, winner=race.own)
+        judgement = replace(judgement, winner=race.own, single=race.own)
     about = judgement.winner if of_best else race.own
     return Decision(results, standings, judgement, about, optimism, factor, stopped)
 

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterable
 
 from goodfit.analysis.results import Standings
-from goodfit.core.pipelines import final_step
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.verdict import Judgement
-from goodfit.families.registry import UNKNOWN, family_of
-from goodfit.search.candidate import Candidate, Kind
+from goodfit.search.candidate import Candidate
 
 MEMORISED = 0.1  # a training error below this share of the held-out error
+_LEANINGS: dict[Verdict | None, str] = {
+    Verdict.GOOD: "looks fine",
+    Verdict.OUTCLASSED: "may be the wrong kind of model",
+}
 _CAUSES_OF_BIAS = {
     "ill_conditioned": "loses part of the pattern to rounding",
     "not_converged": "stopped training before it had learnt the pattern",
@@ -27,8 +29,12 @@ def headline(
     """`found` holds the kinds of the findings."""
     winner, verdict = judgement.winner, judgement.verdict
     model = (winner if of_best else standings.own).name
+    better = f"{winner.name} has {1 - standings.value(winner):.0%} less error"
+    if judgement.untuned:
+        others = "nothing else does better" if winner is standings.own else better
+        return f"goodfit found no setting of {model} to try, so it cannot judge it; {others}."
     if verdict is Verdict.INCONCLUSIVE:
-        leaning = "looks fine" if judgement.leaning is Verdict.GOOD else f"may {judgement.leaning}"
+        leaning = _LEANINGS.get(judgement.leaning, f"may {judgement.leaning}")
         if judgement.rows_needed is None:
             return f"There was too little time to judge {model}. So far it {leaning}."
         return (
@@ -45,6 +51,8 @@ def headline(
         return f"{model} learns the noise in its {rows:,} training rows; a simpler one does better."
     if verdict is Verdict.UNDERFIT:
         return f"{model} {_why_underfit(standings, found)}."
+    if verdict is Verdict.OUTCLASSED:
+        return f"No setting of {model} helps much, but {better}."
     if "no_signal" in found:
         return f"No setting of {model} does better: nothing that was tried beats a constant."
     return _when_good(standings, winner)
@@ -52,19 +60,11 @@ def headline(
 
 def _when_good(standings: Standings[Candidate], winner: Candidate) -> str:
     model, gain = standings.own.name, 1 - standings.value(winner)
-    # Any model can be given fewer columns, which says nothing of its own settings.
-    known = family_of(final_step(standings.own.model)) is not UNKNOWN
-    tried = {each.kind for each in standings.ratios}
-    tuned = Kind.SETTING in tried or (known and Kind.ADDED_STEP in tried)
-    untuned = f"goodfit knows no setting of {model} to try"
-    if winner is standings.own and tuned:
-        return f"{model} fits well: nothing that was tried does clearly better on new rows."
     if winner is standings.own:
-        return f"{untuned}, and no other model tried does better."
+        return f"{model} fits well: nothing that was tried does clearly better on new rows."
     if winner.kind.own_kind:
         return f"{model} fits well, though it has {gain:.0%} less error with {winner.change}."
-    state = f"{model} is well tuned" if tuned else untuned
-    return f"{state}, but {winner.name} has {gain:.0%} less error."
+    return f"{model} fits well, though {winner.name} has {gain:.0%} less error."
 
 
 def _why_underfit(standings: Standings[Candidate], found: Collection[str]) -> str:

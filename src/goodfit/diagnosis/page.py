@@ -87,7 +87,7 @@ def _errors(report: Summary) -> Table:
 def _what_helps(report: Summary) -> Iterator[Block]:
     shown = _distinct(report.remedies)[:3]
     if report.winner:
-        wanted = (report.winner, report.fix, report.quick_fix)
+        wanted = (report.winner, report.best_single, report.fix, report.quick_fix)
         shown = [each for each in report.remedies if each in wanted]
     rows = [_change_row(each.description, each.gain) for each in shown]
     perfect = min(report.measures["new"].get(name, 1) for name in ("R²", "accuracy")) > 1 - 1e-9
@@ -126,6 +126,9 @@ def _python(report: Summary) -> Iterator[Block]:
     else:
         yield Text("For the lowest error, take the best remedy, ready fitted:")
         yield Code("model = report.best_estimator  # its source is report.winner.code")
+    if report.best_single and report.best_single not in (winner, fix):
+        yield Text("For the best single model, unfitted:")
+        yield Code("model = report.best_single.estimator  # its source is report.best_single.code")
 
 
 def _evidence(report: Summary) -> Iterator[Section]:

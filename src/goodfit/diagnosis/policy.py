@@ -11,6 +11,12 @@ class VerdictPolicy:
 
     # Tuned. People agree that 3% is nothing and that 10% matters, and this lies between.
     setting_gain: float = 0.05
+    # Tuned. Several parameters at once gain a little for nearly any model.
+    joint_gain: float = 0.07
+    # By choice: what another kind of model must clearly gain. A gain past the second rules out
+    # `good` even where it is not clear.
+    outclassing_gain: float = 0.15
+    doubtful_rival_gain: float = 0.2
     # Tuned. An added step makes the model another, so it must gain more than a setting.
     added_step_gain: float = 0.12
     # Tuned. Standard errors taken off a gain, because it is the best of many.
@@ -21,11 +27,13 @@ class VerdictPolicy:
     closer_fit: float = 0.98
     # By choice: what it takes to replace a model that fits well, one with a fault, and to name a
     # fix for a model that fits well. Each change costs the user some work.
-    replace_good: float = 0.05
+    replace_good: float = 0.03
     replace_faulty: float = 0.01
     fix_of_good: float = 0.02
     # By choice. Errors this close are a tie, which the simpler model wins.
     tie: float = 0.005
+    # By choice. A blend is more to keep, so it must gain this much on the best single model.
+    blend_gain: float = 0.01
     # The usual rule of thumb for a mean to be near normal. With fewer, no gain shows nothing.
     few_cases: int = 30
     # Tuned. A gain that is unclear, but within a standard error of this, leaves the verdict open.

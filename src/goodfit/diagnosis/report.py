@@ -39,6 +39,8 @@ class Diagnosis(Summary, Result):
         The best of all that was tried, best first, each with its `gain`, `estimator` and `code`.
     winner, fix, quick_fix : Remedy or None
         The best of all; the best of the model's own kind; the best that only sets parameters.
+    best_single : Remedy or None
+        The winner, or if that is a blend, the best remedy that is one model.
     best_estimator : estimator
         The winner, or else a copy of the model, fitted on all but the test rows.
     findings : list of Finding
@@ -76,6 +78,7 @@ class Diagnosis(Summary, Result):
             "remedies": [_stored(remedy) for remedy in self.remedies],
             "fix": self.fix and _stored(self.fix),
             "winner": self.winner and _stored(self.winner),
+            "best_single": self.best_single and _stored(self.best_single),
             "best_estimator": self.best_code,
         }
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from goodfit.core.boosters import booster_class
 from goodfit.core.budget import Budget
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.errors import InputError, as_input_errors
-from goodfit.core.pipelines import cannot_fit, configured
+from goodfit.core.pipelines import cannot_fit, configured, final_step
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import as_seed, held_back_data, study_data
 from goodfit.diagnosis.conclude import Examination, conclude
@@ -21,11 +22,13 @@ from goodfit.diagnosis.sampling import affordable_rows
 from goodfit.diagnosis.solver_findings import solver_findings
 from goodfit.diagnosis.verdict import is_close_call
 from goodfit.engine.evaluator import Evaluator, fit_on_all
+from goodfit.families.registry import family_of
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.schedule import Schedule
 from goodfit.stats.validation import Validation
 
+COSTLY_FROM = 500  # rows, from which a costly model gets five folds and no repeats
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
 
 
@@ -132,7 +135,12 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
     rows = replace(rows, row_numbers=rows.row_numbers[used])
     cv = for_rows_kept(options.cv, options.given_rows, rows.row_numbers)
     loss = choose_loss(model, data, options.scoring)
-    validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv))
+    if options.rivals:
+        booster_class("lightgbm", True)  # a rival that is missing would make `good` too easy
+    if family_of(final_step(model)).costly and len(data) >= COSTLY_FROM:
+        validation = Validation.drawn(data, loss, cv, seed, most_folds=5)
+    else:
+        validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv))
     with Evaluator(validation, options.n_jobs) as evaluator:
         started = clock.perf_counter()
         fitted, converged = fit_on_all(model, data, seed)

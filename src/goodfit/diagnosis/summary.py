@@ -50,6 +50,7 @@ class Summary:
     remedies: list[Remedy]
     fix: Remedy | None
     winner: Remedy | None
+    best_single: Remedy | None
     findings: list[Finding]
     measures: dict[str, dict[str, float]]
     leaning: Verdict | None

@@ -1,13 +1,14 @@
 """From standings to a verdict, and to the model worth keeping. These are pure functions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from goodfit.analysis.results import Standings
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.policy import POLICY
+from goodfit.families.registry import UNKNOWN
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.stats.held_out import Ratio
 
@@ -18,8 +19,10 @@ class Judgement:
     cause: Candidate | None  # the remedy that shows the verdict, or the way that it leans
     fix: Candidate  # the best of the user's own kind of model
     winner: Candidate
+    single: Candidate  # the winner, or if that is a blend, the best model that is none
     leaning: Verdict | None = None
     rows_needed: int | None = None  # to settle an inconclusive verdict
+    untuned: bool = False  # it is inconclusive because nothing of the model's own could be tried
 
 
 def judge(standings: Standings[Candidate]) -> Judgement:
@@ -28,22 +31,25 @@ def judge(standings: Standings[Candidate]) -> Judgement:
     fix = _best(standings, (each for each in standings.finishers if each.kind.own_kind))
     if not _beats(standings, fix, own, POLICY.replace_faulty if faults else POLICY.fix_of_good):
         fix = own
-    kept, leader = fix if faults else own, _leader(standings)
+    kept, (leader, single) = fix if faults else own, _leaders(standings)
     margin = POLICY.replace_faulty if faults else POLICY.replace_good
-    judgement = Judgement(
-        verdict, cause, fix, leader if _beats(standings, leader, kept, margin) else kept
-    )
+    winner = leader if _beats(standings, leader, kept, margin) else kept
+    judgement = Judgement(verdict, cause, fix, winner, single if winner.blend else winner)
     clear = _faults(standings, z=1) if standings.cases < POLICY.few_cases else faults
-    return judgement if clear else _unless_unsure(standings, judgement)
+    if not clear:
+        judgement = _unless_unsure(standings, judgement)
+    if judgement.verdict in (Verdict.GOOD, Verdict.OUTCLASSED) and not _was_tuned(standings):
+        return replace(judgement, verdict=Verdict.INCONCLUSIVE, leaning=verdict, untuned=True)
+    return judgement
 
 
 def judge_best(standings: Standings[Candidate]) -> Judgement:
     """Judge the best candidate, when the user gave no model."""
-    leader = _leader(standings)
+    leader, single = _leaders(standings)
     if standings.cases >= POLICY.few_cases:
-        return Judgement(Verdict.GOOD, None, leader, leader)
+        return Judgement(Verdict.GOOD, None, leader, leader, single)
     needed = 2 * POLICY.few_cases * standings.rows // standings.cases
-    return Judgement(Verdict.INCONCLUSIVE, None, leader, leader, Verdict.GOOD, needed)
+    return Judgement(Verdict.INCONCLUSIVE, None, leader, leader, single, Verdict.GOOD, needed)
 
 
 def is_close_call(standings: Standings[Candidate]) -> bool:
@@ -66,29 +72,51 @@ def is_simpler(standings: Standings[Candidate], candidate: Candidate) -> bool:
 
 
 def _faults(standings: Standings[Candidate], z: float = 0) -> list[tuple[Candidate, Verdict]]:
-    """The remedies that gain clearly even if each is `z` errors worse, the largest first."""
-    margins = {Kind.SETTING: POLICY.setting_gain, Kind.ADDED_STEP: POLICY.added_step_gain}
-    found, finishers = [], set(standings.finishers)
-    bias_limit = POLICY.below_training * standings.train_share
-    for candidate in sorted(standings.ratios, key=standings.value):
-        ratio = standings.ratios[candidate]
-        gain = 1 - ratio.bound(z + POLICY.luck)
-        if candidate in finishers and ratio.bound(z) < bias_limit and gain > POLICY.setting_gain:
-            found.append((candidate, Verdict.UNDERFIT))
-        elif gain > margins.get(candidate.kind, 1):
-            found.append((candidate, _fault_shown_by(standings, candidate)))
-    return found
+    """The remedies that gain clearly even if each is `z` errors worse, the most telling first."""
+    found = [
+        (candidate, fault)
+        for candidate in sorted(standings.ratios, key=standings.value)
+        if (fault := _clear_fault(standings, candidate, z))
+    ]
+    return sorted(found, key=lambda each: each[1] is Verdict.OUTCLASSED)
+
+
+def _clear_fault(standings: Standings[Candidate], candidate: Candidate, z: float) -> Verdict | None:
+    ratio = standings.ratios[candidate]
+    gain = 1 - ratio.bound(z + POLICY.luck)
+    if gain <= POLICY.setting_gain:
+        return None
+    finished = candidate in standings.finishers
+    if finished and ratio.bound(z) < POLICY.below_training * standings.train_share:
+        return Verdict.UNDERFIT
+    if candidate.kind is Kind.RIVAL:
+        return Verdict.OUTCLASSED if finished and gain > POLICY.outclassing_gain else None
+    if candidate.kind is Kind.CONSTANT:  # a model that is worse has learnt noise, or nothing
+        constant_trains_worse = standings.train_share < ratio.value
+        return Verdict.OVERFIT if constant_trains_worse else Verdict.UNDERFIT
+    margin = POLICY.added_step_gain if candidate.kind is Kind.ADDED_STEP else 0
+    clear = gain > (POLICY.joint_gain if candidate.joint else margin)
+    return _fault_shown_by(standings, candidate) if clear else None
 
 
 def _fault_shown_by(standings: Standings[Candidate], candidate: Candidate) -> Verdict:
+    if candidate.kind is Kind.RIVAL:
+        return Verdict.OUTCLASSED
     return Verdict.OVERFIT if is_simpler(standings, candidate) else Verdict.UNDERFIT
 
 
-def _leader(standings: Standings[Candidate]) -> Candidate:
-    """The lowest error of all. A blend is more to keep, so it must do better than tie."""
+def _was_tuned(standings: Standings[Candidate]) -> bool:
+    """Any model can be given fewer columns, which says nothing of its own settings."""
+    tried = {each.kind for each in standings.ratios}
+    known = standings.own.family is not UNKNOWN
+    return Kind.SETTING in tried or (known and Kind.ADDED_STEP in tried)
+
+
+def _leaders(standings: Standings[Candidate]) -> tuple[Candidate, Candidate]:
+    """The best of all, and the best that is no blend."""
     best = _best(standings, standings.finishers)
-    single = _best(standings, (each for each in standings.finishers if not each.members))
-    return best if standings.value(best) < (1 - POLICY.tie) * standings.value(single) else single
+    single = _best(standings, (each for each in standings.finishers if not each.blend))
+    return best if _beats(standings, best, single, POLICY.blend_gain) else single, single
 
 
 def _best(standings: Standings[Candidate], candidates: Iterable[Candidate]) -> Candidate:
@@ -112,6 +140,8 @@ def _unless_unsure(standings: Standings[Candidate], judgement: Judgement) -> Jud
     best = min(settings, key=standings.value, default=standings.own)
     ratio, margin = standings.ratios[best], POLICY.setting_gain
     may_gain_much = ratio.value < 1 - margin and ratio.bound(-1) < 1 - POLICY.possible_gain
+    if not may_gain_much and standings.value(judgement.winner) < 1 - POLICY.doubtful_rival_gain:
+        best, ratio, may_gain_much = judgement.winner, standings.ratios[judgement.winner], True
     if standings.cases >= POLICY.few_cases and not may_gain_much:
         return judgement
     cause, leaning = judgement.cause, judgement.verdict
@@ -121,7 +151,12 @@ def _unless_unsure(standings: Standings[Candidate], judgement: Judgement) -> Jud
     factor = (POLICY.beyond_doubt * ratio.spread / max(-np.log(ratio.value), margin)) ** 2
     rows = standings.rows * np.clip(factor, max(2, 2 * POLICY.few_cases / standings.cases), 100)
     sure = standings.ratios[judgement.winner].bound(POLICY.beyond_doubt) < 1 - POLICY.replace_good
-    winner = judgement.winner if sure else standings.own
-    return Judgement(
-        Verdict.INCONCLUSIVE, cause, judgement.fix, winner, leaning, int(float(f"{rows:.1g}"))
+    if not sure and standings.cases < POLICY.few_cases:
+        judgement = replace(judgement, winner=standings.own, single=standings.own)
+    return replace(
+        judgement,
+        verdict=Verdict.INCONCLUSIVE,
+        cause=cause,
+        leaning=leaning,
+        rows_needed=int(float(f"{rows:.1g}")),
     )

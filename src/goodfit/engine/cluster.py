@@ -60,6 +60,7 @@ class Cluster:
 
     def _table(self) -> Any:
         if self.sent is None or self.sent.status != "finished":
+            self.client.wait_for_workers(1, timeout=60)
             (self.sent,) = self.client.scatter([self.data], broadcast=True, hash=False)
         return self.sent
 

@@ -1,6 +1,6 @@
 """The values worth trying along a model's axes, chosen from the data that each step sees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -14,8 +14,8 @@ from goodfit.core.settings import Setting
 from goodfit.core.splits import subsample
 from goodfit.engine.fit_context import captured_warnings, one_thread
 from goodfit.families.base import Axis
-from goodfit.families.kinds.wrappers import inner_model, inner_rows
-from goodfit.families.registry import own_axes
+from goodfit.families.kinds.wrappers import inner_models, inner_rows
+from goodfit.families.registry import family_of, own_axes
 from goodfit.families.round_numbers import round_counts, round_decades
 
 SAMPLE_ROWS = 20_000
@@ -73,10 +73,16 @@ def inputs_by_step(model: Any, rows: Rows) -> list[Rows]:
 
 def ranges(model: Any, inputs: Sequence[Rows]) -> list[Range]:
     """A range for each axis that has something to try, the most telling first."""
+    *early, last = zip(steps_of(model), inputs, strict=True)
+    leading = [each for each in early if (family := family_of(each[0][1])).axes and family.leads]
     return [
         replace(span, name=prefix + span.name)
-        for (prefix, step), rows in zip(steps_of(model), inputs, strict=True)
-        for span in _of_step(step, rows)
+        for (prefix, step), rows in [
+            *leading,
+            last,
+            *(each for each in early if each not in leading),
+        ]
+        for span in (*_of_step(step, rows), *_inside(step, rows))
     ]
 
 
@@ -84,15 +90,15 @@ def ranges_on(model: Any, sample: Rows) -> list[Range]:
     return ranges(model, inputs_by_step(model, sample))
 
 
+def _inside(step: Any, rows: Rows) -> Iterator[Range]:
+    for name, model in inner_models(step).items():
+        # A step may take one target at a time.
+        with suppress(ValueError, TypeError), captured_warnings():
+            spans = ranges_on(model, inner_rows(step, name, rows))
+            yield from (replace(span, name=f"{name}__{span.name}") for span in spans)
+
+
 def _of_step(step: Any, rows: Rows) -> list[Range]:
-    if inner := inner_model(step):
-        prefix, model = inner
-        with (
-            suppress(ValueError, TypeError),
-            captured_warnings(),
-        ):  # a step may take one target at a time
-            spans = ranges_on(model, inner_rows(step, rows))
-            return [replace(span, name=prefix + span.name) for span in spans]
     params, found = step.get_params(), []
     for axis in own_axes(step):
         own = params.get(axis.param)
@@ -100,7 +106,7 @@ def _of_step(step: Any, rows: Rows) -> list[Range]:
             own = axis.default
         # A span may need numbers where the step takes text or gaps; the axis is then left out.
         with suppress(ValueError, TypeError), captured_warnings():
-            values = axis.span(step, rows)
+            own, values = axis.resolve(step, rows) if axis.resolve else own, axis.span(step, rows)
             if not np.isnan(axis.flexibility(own)) and any(value != own for value in values):
                 found.append(Range(axis.param, axis, [own], own).including(values))
     return found

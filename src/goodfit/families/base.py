@@ -18,6 +18,9 @@ Blocks = Iterator[
     tuple[Array, PredictionBlock]
 ]  # each with its positions among the path's settings
 Predictor = Callable[[Rows], Blocks]
+Shape = Sequence[
+    Setting
+]  # several parameters set together, along the values of one, simplest first
 
 
 class Declined(Exception):
@@ -78,6 +81,7 @@ class Axis:
     role: Literal["capacity", "training", "ensemble"] = "capacity"
     limits: tuple[float, float] = (0, np.inf)  # how far the range may be extended
     default: float = np.inf  # what None stands for
+    resolve: Callable[[Any, Rows], Any] | None = None  # the value in force, if the rows decide it
     # Where a library has several names for the parameter: the one that a step obeys.
     name_in: Callable[[Any], str] | None = None
 
@@ -116,11 +120,16 @@ class Family:
     axes: tuple[Axis, ...] = ()  # the most telling first
     paths: tuple[type[Path], ...] = ()
     cures: Callable[[Any, Rows], Sequence[Cure]] | None = None
+    shapes: Callable[[Any, Rows], Sequence[Shape]] | None = None  # for the joint search
+    # Given a step, the best shape and the place of its best setting: a shape to try next.
+    refine: Callable[[Any, Shape, int], Shape] | None = None
     size: Callable[[Any, Rows], Size] | None = None  # of a fitted step, on its training inputs
     needs_scaling: bool = False
     linear: bool = False  # in its inputs, so that derived features make it more flexible
     unstable: bool = False  # small changes in the rows change it much, so that bagging helps
     quadratic: bool = False  # its cost grows with the square of the rows
+    costly: bool = False  # a fit takes long enough that five folds must do
+    leads: bool = True  # as an early step, its axes say more than those of the last step
 
 
 def type_name(estimator: Any) -> str:

@@ -21,13 +21,15 @@ from goodfit.families.kinds import (
     least_squares,
     logistic,
     neighbours,
+    other_linear,
+    probabilistic,
     ridge,
     skorch_nets,
     svm,
     transformers,
     tree,
 )
-from goodfit.families.kinds.wrappers import inner_model
+from goodfit.families.kinds.wrappers import inner_models
 
 FAMILIES: list[Family] = [
     ridge.FAMILY,
@@ -46,6 +48,8 @@ FAMILIES: list[Family] = [
     *gradient_descent.FAMILIES,
     skorch_nets.FAMILY,
     *transformers.FAMILIES,
+    *other_linear.FAMILIES,
+    *probabilistic.FAMILIES,
 ]
 UNKNOWN = Family("other", ())
 
@@ -87,8 +91,8 @@ def axes_of(model: Any) -> dict[str, Axis]:
     axes: dict[str, Axis] = {}
     for prefix, step in steps_of(model):
         axes |= {prefix + axis.param: axis for axis in own_axes(step)}
-        if inner := inner_model(step):
-            axes |= {prefix + inner[0] + name: axis for name, axis in axes_of(inner[1]).items()}
+        for inner, held in inner_models(step).items():
+            axes |= {f"{prefix}{inner}__{name}": axis for name, axis in axes_of(held).items()}
     return axes
 
 

@@ -16,3 +16,8 @@ def round_counts(low: int, high: int) -> list[int]:
     """Round whole numbers from `low` to `high`, about six to a decade."""
     inside = {round(value) for value in round_decades(max(low, 1), max(high, 1), 6)}
     return sorted(value for value in inside if low <= value <= high) or [low]
+
+
+def counts_up_to(most: int) -> list[int]:
+    """About six counts from 1, for an axis on which each costs a fit."""
+    return np.unique(np.geomspace(1, max(most, 1), 6).round().astype(int)).tolist()

@@ -1,7 +1,7 @@
 """The cures for a network. Each value costs a member of the stack, so there are few."""
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Cure, Family, Size
+from goodfit.families.base import Axis, Cure, Family, Shape, Size
 from goodfit.families.round_numbers import round_counts
 from goodfit.nets.estimators import Net, NetClassifier, NetRegressor
 from goodfit.nets.hyperparameters import widths_of
@@ -34,6 +34,18 @@ def rates(net: Net, rows: Rows) -> list[float]:
     return sorted({*USUAL_RATES[net.optimizer], float(f"{net.learning_rate * 0.3:.1g}")})
 
 
+def shapes(net: Net, rows: Rows) -> list[Shape]:
+    """A small network with a light penalty, and a deeper one with dropout."""
+    rate = {"learning_rate": USUAL_RATES[net.optimizer][1]}
+    return [
+        [
+            {"hidden": hidden, "l2": l2, "dropout": dropout, **rate, "epochs": count}
+            for count in round_counts(10, 200)
+        ]
+        for hidden, l2, dropout in (((16,), 0.001, 0.0), ((64, 64), 0.001, 0.2))
+    ]
+
+
 def cures(net: Net, rows: Rows) -> list[Cure]:
     found = []
     if net.early_stopping:
@@ -58,5 +70,7 @@ FAMILY = Family(
     ),
     paths=(StackPath,),
     cures=cures,
+    shapes=shapes,
+    costly=True,
     size=lambda net, _: Size(net.network_.parameters),
 )

@@ -141,9 +141,9 @@ def _for_bias(profile: ModelProfile) -> Iterator[Candidate]:
 def _for_variance(profile: ModelProfile) -> Iterator[Candidate]:
     rows, family = profile.inputs[-1], profile.family
     counts = [count for count in (3, 10, 30, 300) if 2 * count <= rows.matrix.shape[1]]
-    # Forests and boosting choose their own columns, and cost most, so they get one try.
+    # Trees choose their own columns, so they get one try. A booster's shapes sample them.
     tries = 3 if family.needs_scaling or family.linear else 1
-    for count in counts[-tries:] if rows.target.ndim == 1 else ():
+    for count in counts[-tries:] if rows.target.ndim == 1 and not family.refine else ():
         model = chain(*profile.early, selector(rows, count), profile.final)
         setting, label = (
             profile.renamed(profile.base, model),

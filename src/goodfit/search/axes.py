@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from goodfit.analysis.results import Results
+from goodfit.core.pipelines import steps_of
 from goodfit.engine.given_grid import checked_grid
 from goodfit.engine.plan import is_one_path
 from goodfit.engine.ranges import Range
-from goodfit.families.registry import axes_of
+from goodfit.families.registry import axes_of, own_axes
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
@@ -41,10 +42,13 @@ def given_grid(profile: ModelProfile, grid: Any) -> list[Candidate]:
 
 
 def other_axes(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
-    gap = has_gap(profile, results)
+    gap, prefix = has_gap(profile, results), steps_of(profile.model)[-1][0]
+    # A booster's shapes move all of its axes.
+    shaped = {prefix + axis.param for axis in own_axes(profile.final) if profile.family.refine}
     found = [
         each
         for span in profile.ranges[1:]
+        if span.name not in shaped
         for each in _with_fewer_rounds(profile, _along(profile, span, span.values))
         if gap or not each.simpler
     ]
@@ -56,7 +60,7 @@ def other_axes(profile: ModelProfile, results: Results[Candidate]) -> list[Candi
 
 def wider_axis(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
     """More of the main axis, if its edge gains clearly on the setting next best."""
-    if not profile.ranges:
+    if not profile.ranges or profile.family.refine:
         return []
     span = profile.ranges[0]
     span = span.including(

@@ -3,13 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from goodfit.core.data import Array
 from goodfit.core.pipelines import configured, final_step
 from goodfit.core.settings import Setting, short_name
+from goodfit.families.base import Family
+from goodfit.families.registry import family_of
 from goodfit.show.words import listing
+
+MOST_NAMED = 4  # parameters, in a description
 
 
 class Kind(Enum):
@@ -33,8 +39,18 @@ class Candidate:
     label: str = ""  # the change in words, apart from the setting
     shown: Setting = field(default_factory=dict)  # the part of the setting that is worth naming
     simpler: bool | None = None  # than the user's model; None leaves it to the training loss
-    members: Sequence["Candidate"] = ()  # of a blend, which needs no fit of its own
     mends: tuple[str, ...] = ()  # the kinds of finding that it is meant for
+    joint: bool = False  # one of a portfolio of shapes, each of which costs a fit
+    blend: "Blend | None" = None
+
+    @property
+    def members(self) -> Sequence["Candidate"]:
+        """Those whose predictions score a blend, which needs no fit of its own."""
+        return self.blend.members if self.blend else ()
+
+    @cached_property
+    def family(self) -> Family:
+        return family_of(final_step(self.model))
 
     @property
     def estimator(self) -> Any:
@@ -43,24 +59,38 @@ class Candidate:
     @property
     def name(self) -> str:
         """As the subject of a sentence, without its setting."""
-        if self.members:
-            return f"an average of {len(self.members)} models"
+        if self.blend:
+            return f"a blend of {len(self.blend.shares)} models"
         return type(final_step(self.model)).__name__ if self.kind.own_kind else self.label
 
     @property
     def change(self) -> str:
         """What is tried: "spline features (alpha=3)"."""
-        if self.members:
-            return f"the average of {listing(each.name for each in self.members)}"
-        setting = ", ".join(
+        if self.blend:
+            return f"a blend of {listing(dict.fromkeys(each.name for each in self.blend.shares))}"
+        pairs = [
             f"{short_name(name)}={value.item() if isinstance(value, np.generic) else value!r}"
             for name, value in self.shown.items()
-        )
+        ]
+        if len(pairs) > MOST_NAMED:
+            pairs[MOST_NAMED - 1 :] = [f"and {len(pairs) - MOST_NAMED + 1} more"]
+        setting = ", ".join(pairs).replace(", and ", " and ")
         return f"{self.label} ({setting})" if self.label and setting else self.label or setting
 
     @property
     def description(self) -> str:
         return self.change if self.kind.own_kind or self.members else f"{self.change} in its place"
+
+
+@dataclass(frozen=True)
+class Blend:
+    members: Sequence[Candidate]
+    weights: Array  # (parts, members): for each part of the rows, as learnt on the other parts
+    shares: dict[Candidate, float]  # as learnt on all the rows, for the model that is handed over
+
+    def of(self, predictions: Array, units: Array) -> Array:
+        """From the members' held-out predictions, with no row weighed by its own target."""
+        return np.einsum("rm,mr...->r...", self.weights[units % len(self.weights)], predictions)
 
 
 def by_group(candidates: Iterable[Candidate]) -> dict[str, list[Candidate]]:

@@ -9,7 +9,8 @@ from goodfit.search.profile import ModelProfile
 
 
 def combination(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
-    errors = results.errors(each for each in results.finishers if each.kind.own_kind)
+    own_kind = (each for each in results.finishers if each.kind.own_kind)
+    errors = results.errors(each for each in own_kind if not (each.joint and each.family.refine))
     leaders = [min(group, key=errors.__getitem__) for group in by_group(errors).values()]
     apart = (GIVEN_GRID, *(span.name for span in profile.ranges[:1]))
     limit = (1 - POLICY.worthwhile) * errors[profile.own]

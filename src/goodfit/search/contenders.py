@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from goodfit.analysis.results import Results
-from goodfit.search.blends import best_of_each_shape
+from goodfit.search.blends import likely_members
 from goodfit.search.candidate import Candidate, Kind, by_group
 from goodfit.search.policy import POLICY
 
@@ -14,10 +14,12 @@ def contenders(
     refitted: Collection[Candidate],
     z: float,
     first_round: bool,
+    late: bool,
 ) -> set[Candidate]:
     """Those within `z` errors of beating a leader: overall, of the user's kind, or in a direction.
 
     The first round keeps more, since the blends and each group's best are chosen after it.
+    Only the best few shapes go on, and fewer still if the look is `late`.
     """
     losses = results.losses(field)
     means = dict(zip(field, losses.means, strict=True))
@@ -29,9 +31,27 @@ def contenders(
     for group in by_group(field).values():
         keep = (keep - set(group)) | _of_group(group, keep, refitted, means, first_round)
     if first_round:
-        reach = POLICY.blend_reach * min(means.values())
-        keep |= {each for each in best_of_each_shape(results, means) if means[each] < reach}
+        keep = {each for each in keep if not each.joint} | _best_shapes(field, means, keep, late)
+        helpers = {each.group for each in likely_members(results, field)}
+        keep |= {each for each in field if each.group in helpers and each.joint}
+        keep |= {min(by_group(field)[name], key=means.__getitem__) for name in helpers}
     return keep | {member for each in keep for member in each.members}
+
+
+def _best_shapes(
+    field: Sequence[Candidate],
+    means: Mapping[Candidate, float],
+    hopeful: set[Candidate],
+    late: bool,
+) -> set[Candidate]:
+    """Each with all of its rounds, which come with one fit."""
+    groups = by_group(
+        sorted((each for each in field if each.joint), key=means.__getitem__)
+    ).values()
+    alive = [group for group in groups if not hopeful.isdisjoint(group)]
+    own = [group for group in alive if group[0].kind.own_kind][: POLICY.own_shapes[late]]
+    rivals = [group for group in alive if not group[0].kind.own_kind][: POLICY.rival_shapes[late]]
+    return {each for group in own + rivals for each in group}
 
 
 def _pools(field: Sequence[Candidate]) -> list[Sequence[Candidate]]:

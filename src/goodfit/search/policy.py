@@ -18,8 +18,15 @@ class SearchPolicy:
     late_entrant: float = 1.5
     repeat: float = 0.7
     lead: float = 0.99  # what a contender's error over a leader's must be able to reach
-    blend_reach: float = 1.25  # times the leader's loss, up to which a model may help a blend
-    most_members: int = 3
+    # How many shapes go on after the first look and after later ones: of the user's kind, and rivals.
+    own_shapes: tuple[int, int] = (4, 2)
+    rival_shapes: tuple[int, int] = (2, 1)
+    refining_reach: float = 1.05  # times the leader's error, up to which a rival is refined
+    blend_reach: float = 2.0  # times the leader's loss, up to which a model may help a blend
+    most_members: int = 8
+    most_of_own_kind: int = 2
+    least_weight: float = 0.08  # a lighter member is not worth its fit
+    weight_spread: float = 0.3  # the standard deviation of the prior on a weight
 
 
 POLICY = SearchPolicy()

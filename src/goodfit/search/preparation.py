@@ -18,13 +18,14 @@ from sklearn.preprocessing import (
 
 from goodfit.core.boosters import library_of
 from goodfit.core.clip import Clip
+from goodfit.core.kernel_features import KernelFeatures
 from goodfit.core.pipelines import steps_of
 from goodfit.core.splines import Splines
 
 # These take every column as a number and only shape it for one model, so a rival can do without.
 _SHAPING = (
     *(StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Clip, SelectorMixin),
-    *(PolynomialFeatures, SplineTransformer, Splines, KBinsDiscretizer),
+    *(PolynomialFeatures, SplineTransformer, Splines, KernelFeatures, KBinsDiscretizer),
     *(PCA, KernelPCA, TruncatedSVD, Nystroem, RBFSampler),
 )
 

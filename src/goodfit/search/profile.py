@@ -14,6 +14,7 @@ from goodfit.core.pipelines import (
 )
 from goodfit.core.settings import Setting, within
 from goodfit.engine.fit_context import captured_warnings, one_thread
+from goodfit.engine.probing import probed_ranges
 from goodfit.engine.ranges import Range, inputs_by_step, ranges, sample_of
 from goodfit.families.base import Family
 from goodfit.families.registry import axes_of, family_of
@@ -38,7 +39,8 @@ class ModelProfile:
         if not converged and isinstance(limit, int) and name not in axes_of(model):
             longer = {name: max(10 * limit, 2000)}
         own = Candidate(model, {}, Kind.OWN, label=f"{type(final).__name__} as it came")
-        return ModelProfile(own, inputs, ranges(configured(model, rounds), inputs), rounds, longer)
+        spans = [*ranges(configured(model, rounds), inputs), *probed_ranges(model, inputs[0])]
+        return ModelProfile(own, inputs, spans, rounds, longer)
 
     @property
     def model(self) -> Any:

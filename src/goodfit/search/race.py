@@ -14,7 +14,7 @@ from goodfit.core.splits import Split
 from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep
-from goodfit.search.candidate import Candidate
+from goodfit.search.candidate import Blend, Candidate
 
 Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
 
@@ -142,15 +142,16 @@ class Race:
                 record.add(sweep.splits[number].test, *found)
                 if np.isfinite(train_losses[place, number]):
                     record.train_losses.append(train_losses[place, number])
-        for blend in candidates:
-            self._score_blend(blend)
+        for candidate in candidates:
+            if candidate.blend:
+                self._score_blend(candidate, candidate.blend)
 
-    def _score_blend(self, blend: Candidate) -> None:
-        record, members = self.held_out[blend], [self.held_out[each] for each in blend.members]
-        for number in range(len(record), min(map(len, members), default=0)):
-            predictions = np.mean([each.predictions[number] for each in members], axis=0)
-            rows = self.evaluator.data.rows(self.splits[number].test)
+    def _score_blend(self, candidate: Candidate, blend: Blend) -> None:
+        record, members = self.held_out[candidate], [self.held_out[each] for each in blend.members]
+        validation = self.evaluator.validation
+        for number in range(len(record), min(map(len, members))):
+            rows = validation.data.rows(self.splits[number].test)
+            of_members = np.stack([each.predictions[number] for each in members])
+            predictions = blend.of(of_members, validation.units[rows.index])
             block = as_block(predictions[None], rows.data)
-            record.add(
-                rows.index, predictions, self.evaluator.validation.loss.per_row(block, rows)[0]
-            )
+            record.add(rows.index, predictions, validation.loss.per_row(block, rows)[0])

@@ -5,14 +5,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-    RandomForestClassifier,
-    RandomForestRegressor,
-)
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
-from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -22,21 +16,27 @@ from sklearn.preprocessing import (
 )
 
 from goodfit.analysis.results import Results
+from goodfit.core.boosters import booster_class, library_of
 from goodfit.core.clip import Clip
 from goodfit.core.data import Array, Rows, dense
 from goodfit.core.encoding import TableEncoder
+from goodfit.core.kernel_features import KernelFeatures
 from goodfit.core.pipelines import chain, constant, steps_of
+from goodfit.core.settings import Setting
 from goodfit.core.splines import Splines
 from goodfit.engine.ranges import inputs_by_step
 from goodfit.engine.run import Grid
 from goodfit.families.kinds import lasso, logistic
-from goodfit.families.round_numbers import round_counts, round_decades
+from goodfit.families.kinds.portfolio import LIGHTGBM, LINEAR_LEAVES, library_shapes
+from goodfit.families.round_numbers import round_decades
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.preparation import preparation
 from goodfit.search.profile import ModelProfile
 
 MOST_DENSE_CELLS = 20_000_000
 MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
+MOST_BOOSTED_CLASSES = 8  # each gets its own trees
+BOOSTED = "boosted trees"
 
 
 def _encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
@@ -58,14 +58,15 @@ def selector(rows: Rows, k: int) -> SelectKBest:
 
 
 def rivals(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
-    grids = rival_grids(profile.model, profile.inputs[0])
-    if profile.family.name == "boosting" and len(results.validation.data) >= 2000:
-        grids.pop("boosted trees", None)  # the costliest rival, and the model's own axes cover it
-    return [
-        Candidate(model, setting, Kind.RIVAL, name, name, setting)
-        for name, (model, settings) in grids.items()
-        for setting in settings
-    ]
+    found = []
+    for group, (model, settings) in rival_grids(profile.model, profile.inputs[0]).items():
+        name, joint = group.partition(", shape")[0], ", shape" in group
+        if not (name == BOOSTED and library_of(profile.final) == "lightgbm"):  # its own shapes
+            found += [
+                Candidate(model, each, Kind.RIVAL, group, name, each, joint=joint)
+                for each in settings
+            ]
+    return found
 
 
 def rival_grids(model: Any, sample: Rows) -> dict[str, Grid]:
@@ -91,11 +92,9 @@ def rival_grids(model: Any, sample: Rows) -> dict[str, Grid]:
         name = "lasso" if rows.data.classes is None else "L1 logistic regression"
         found[name] = _l1(scaled, rows, X)
     # Every row gets a feature for each landmark, so long tables can afford fewer.
-    landmarks = min(count * 2 // 3, 100) if count < 3000 else np.clip(6_000_000 // count, 50, 300)
-    kernel = Nystroem(
-        gamma=float(f"{0.25 / width:.2g}"), n_components=int(landmarks), random_state=0
-    )
-    found["a smooth kernel model"] = _l2([*scaled, kernel], rows, 1, 2e-6, 1e-2)
+    landmarks = np.clip(6_000_000 // count, 50, 400) // (1 if rows.data.classes is None else 2)
+    kernel = KernelFeatures(int(min(count * 2 // 3, landmarks)))
+    found["a smooth kernel model"] = _l2([*early, kernel], rows, 1, 1e-6, 1e-2)
     if suits_splines(X, count) and classes <= logistic.MANY_CLASSES:
         splines = Splines(knots=4 if count < 3000 else 6)
         found[f"{linear} on splines"] = _l2([*early, splines], rows, 1, 1e-5, 0.3)
@@ -104,10 +103,11 @@ def rival_grids(model: Any, sample: Rows) -> dict[str, Grid]:
         found["a sparse quadratic model"] = _l1(pairs, rows, X)
     if width > 500 and rows.target.ndim == 1:
         early.append(selector(rows, 200))
-    if rows.target.ndim > 1 or classes > 8:
-        found["a random forest"] = _forest(early, rows)
-    else:
-        found["boosted trees"] = _boosted(early, rows)
+    found["extra trees"] = _extra_trees(early, rows)
+    if rows.target.ndim == 1 and classes <= MOST_BOOSTED_CLASSES:
+        found |= _boosted(BOOSTED, early, rows, LIGHTGBM[:2])
+        # A linear leaf goes on past the range of its rows, so its inputs are clipped.
+        found |= _boosted("boosted linear leaves", [*early, StandardScaler()], rows, LINEAR_LEAVES)
     return found
 
 
@@ -148,22 +148,25 @@ def _l1(early: Sequence[Any], rows: Rows, X: Array) -> Grid:
     return _grid(early, logistic.l1_logistic(), "C", strengths)
 
 
-def _boosted(early: Sequence[Any], rows: Rows) -> Grid:
-    count = len(rows.data)
+def _boosted(
+    name: str, early: Sequence[Any], rows: Rows, table: Sequence[Setting]
+) -> dict[str, Grid]:
+    booster = booster_class("lightgbm", rows.data.classes is None)(random_state=0, verbose=-1)
+    model = chain(*early, booster)
+    prefix = steps_of(model)[-1][0]
+    return {
+        f"{name}, shape {number}": Grid(
+            model, [{prefix + param: value for param, value in each.items()} for each in shape]
+        )
+        for number, shape in enumerate(library_shapes(booster, rows, table), 1)
+    }
+
+
+def _extra_trees(early: Sequence[Any], rows: Rows) -> Grid:
     regression = rows.data.classes is None
-    kind = HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier
-    if count < 2000:
-        shape = {"max_leaf_nodes": 3 if count < 500 else 4, "learning_rate": 0.2, "max_bins": 63}
-        shape["min_samples_leaf"] = int(np.clip(count // 15, 1, 10))
-    else:
-        shape = {"max_leaf_nodes": 12 if count < 10_000 else 31, "learning_rate": 0.15}
-    model = kind(**shape, early_stopping=False, random_state=0)
-    return _grid(early, model, "max_iter", round_counts(3, 70 if count < 500 else 100))
-
-
-def _forest(early: Sequence[Any], rows: Rows) -> Grid:
-    kind = RandomForestRegressor if rows.data.classes is None else RandomForestClassifier
+    kind = ExtraTreesRegressor if regression else ExtraTreesClassifier
     # Each leaf holds a value for every class, so large tables get large leaves.
     leaf = max(2, len(rows.data) // 2000)
-    model = kind(50, min_samples_leaf=leaf, max_features="sqrt", random_state=0)
-    return _grid(early, model, "max_depth", [3, 6, 10, None])
+    share = 0.5 if rows.matrix.shape[1] <= 60 else 0.2
+    model = kind(50, min_samples_leaf=leaf, max_features=share, random_state=0)
+    return Grid(chain(*early, model), [{}])

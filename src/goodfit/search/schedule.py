@@ -19,6 +19,7 @@ from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.rivals import rivals
+from goodfit.search.shapes import joint_shapes, refined_shapes
 
 Proposer = Callable[[ModelProfile, Results[Candidate]], list[Candidate]]
 
@@ -34,7 +35,8 @@ class Schedule:
         race, given = self.race, given_grid(self.profile, grid)
         self._begin()
         steps = partial(added_steps, ill_conditioned=ill_conditioned)
-        self._join(given + self._propose(*[rivals] * with_rivals, other_axes, steps), "Remedies")
+        proposers = (*[rivals] * with_rivals, other_axes, joint_shapes, steps)
+        self._join(given + self._propose(*proposers), "Remedies")
         for look, stop in enumerate(stop for stop in self._looks() if stop > race.asked):
             if race.stopped:
                 return
@@ -47,6 +49,8 @@ class Schedule:
         self._join(wider + self._propose(combination), "Combinations")
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
             self._join(self._propose(wider_axis), "A wider range")
+        race.enter(refined := self._propose(refined_shapes))
+        race.catch_up(refined, len(race.splits), "Slower learning")
         self._join(self._propose(*[blends] * with_rivals), "Blends")
 
     def repeat(self, is_worthwhile: Callable[[Standings[Candidate]], bool]) -> None:
@@ -104,7 +108,8 @@ class Schedule:
     def _drop(self, at_risk: Sequence[Candidate], z: float, first_round: bool = True) -> None:
         race = self.race
         field = list(dict.fromkeys([*race.finishers, *at_risk]))
-        keep = contenders(race.results, field, race.refitted, z, first_round)
+        late = min(len(race.held_out[each]) for each in field) > self._looks()[0]
+        keep = contenders(race.results, field, race.refitted, z, first_round, late)
         keep |= set(filter(self._completes_curve, at_risk if first_round else ()))
         race.dropped.update(each for each in at_risk if each not in keep)
 

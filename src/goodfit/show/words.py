@@ -11,6 +11,7 @@ from goodfit.show.page import Notice, Tone
 TONES: dict[Verdict, Tone] = {
     Verdict.OVERFIT: "bad",
     Verdict.UNDERFIT: "warning",
+    Verdict.OUTCLASSED: "warning",
     Verdict.GOOD: "good",
     Verdict.INCONCLUSIVE: "neutral",
     Verdict.DIVERGED: "bad",

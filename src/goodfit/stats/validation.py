@@ -36,12 +36,15 @@ class Validation:
         return Validation(data, loss.in_chunks(units), splits, seed, units)
 
     @staticmethod
-    def drawn(data: Data, loss: Loss, cv: Any, seed: int, repeats: int = 1) -> "Validation":
+    def drawn(
+        data: Data, loss: Loss, cv: Any, seed: int, repeats: int = 1, most_folds: int = 10
+    ) -> "Validation":
         """On the splits for `cv`, holding out no more rows than a precise error needs."""
         outputs = data.target.size // len(data) if data.classes is None else len(data.classes)
         most = max(min(MOST_SCORED_ROWS, 10 * MOST_SCORED_ROWS // outputs), 2_000)
         repeats = 1 if isinstance(loss.per_row, Scored) else repeats
-        drawn = draw_splits(data, _folds(data, loss) if cv is None else cv, seed, repeats)
+        folds = min(_folds(data, loss), most_folds)
+        drawn = draw_splits(data, folds if cv is None else cv, seed, repeats)
         method = drawn.method
         if cv is None and data.time is None and len(data) > most:
             needed = max(-(-most * len(drawn.rounds()[0]) // len(data)), 2)

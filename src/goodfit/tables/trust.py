@@ -8,6 +8,7 @@ from sklearn import metrics, model_selection
 _MEMBERS = {
     "goodfit.core.clip": "Clip",
     "goodfit.core.encoding": "TableEncoder TextCode",
+    "goodfit.core.kernel_features": "KernelFeatures",
     "goodfit.core.splines": "Splines",
     "goodfit.families.polynomial_regression": "PolynomialRegression",
     "goodfit.families.polynomials": "Basis",

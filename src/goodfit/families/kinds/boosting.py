@@ -1,6 +1,7 @@
 """scikit-learn's boosted models: fewer rounds are a stage of the longest fit."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.utils import check_array
 
 from goodfit.core.data import Array, Inputs, Rows
 from goodfit.families.base import Axis, Family, type_name
+from goodfit.families.kinds.portfolio import scikit_learn_shapes, slower
 from goodfit.families.round_numbers import round_counts
 from goodfit.families.stages import Stages, StagesPath, at_counts
 
@@ -88,9 +90,9 @@ def _rounds(param: str) -> Axis:
 RATE = Axis(
     "learning_rate", 1, lambda model, _: rates_around(model.learning_rate), "training", (0, 1)
 )
+_gradient = partial(Family, "boosting", shapes=scikit_learn_shapes, refine=slower, costly=True)
 FAMILIES = (
-    Family(
-        "boosting",
+    _gradient(
         HISTOGRAM,
         axes=(
             _rounds("max_iter"),
@@ -100,11 +102,12 @@ FAMILIES = (
         ),
         paths=(HistogramPath,),
     ),
-    Family(
-        "boosting",
+    _gradient(
         CLASSIC,
         axes=(_rounds("n_estimators"), Axis("max_depth", 1, lambda *_: (1, 2, 3, 5)), RATE),
         paths=(StagedPath,),
     ),
-    Family("boosting", ADAPTIVE, axes=(_rounds("n_estimators"), RATE), paths=(MedianPath,)),
+    Family(
+        "boosting", ADAPTIVE, axes=(_rounds("n_estimators"), RATE), paths=(MedianPath,), costly=True
+    ),
 )

@@ -13,6 +13,7 @@ from goodfit.core.predictions import from_log_odds
 from goodfit.core.settings import Setting
 from goodfit.families.base import Axis, Declined, Family
 from goodfit.families.kinds.boosting import rates_around, rounds_around
+from goodfit.families.kinds.portfolio import library_shapes, slower
 from goodfit.families.stages import Stages, StagesPath
 
 # Given inputs, two counts of rounds and the margins after the first: those after the second.
@@ -185,9 +186,9 @@ def _depth(library: str, values: Sequence[int], most: int) -> Axis:
 
 
 _lightgbm = partial(_axis, "lightgbm")
+_family = partial(Family, "boosting", shapes=library_shapes, refine=slower, costly=True)
 FAMILIES = (
-    Family(
-        "boosting",
+    _family(
         LightGBMPath.types,
         axes=(
             _rounds("lightgbm", 100),
@@ -197,14 +198,12 @@ FAMILIES = (
         ),
         paths=(LightGBMPath,),
     ),
-    Family(
-        "boosting",
+    _family(
         XGBoostPath.types,
         axes=(_rounds("xgboost", 100), _depth("xgboost", (1, 2, 3, 6), 12), _rate("xgboost", 0.3)),
         paths=(XGBoostPath,),
     ),
-    Family(
-        "boosting",
+    _family(
         CatBoostPath.types,
         axes=(
             _rounds("catboost", 1000),

@@ -16,7 +16,7 @@ from goodfit.core.data import Array, Rows
 from goodfit.core.pipelines import fit_fresh
 from goodfit.core.predictions import from_outputs
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Blocks, Family, Path, Predictor, is_count
+from goodfit.families.base import Axis, Blocks, Family, Path, Predictor, Shape, is_count
 from goodfit.families.kinds import tree
 from goodfit.families.round_numbers import round_counts
 from goodfit.families.solvers.grown import Grown
@@ -94,6 +94,16 @@ def feature_shares(model: Any, rows: Rows) -> list[float]:
     return [0.33] if model.max_features in (1.0, None) and rows.X.shape[1] > 2 else []
 
 
+def shapes(model: Any, rows: Rows) -> list[Shape]:
+    """Fewer columns at each split suit smaller leaves."""
+    full = {"max_depth": None, "min_samples_split": 2}
+    return [
+        [{"max_features": share, "min_samples_leaf": leaf, **full}]
+        for share, leaf in ((0.33, 3), (0.6, 8))
+        if rows.X.shape[1] > 2
+    ]
+
+
 FAMILY = Family(
     "forest",
     FORESTS,
@@ -104,5 +114,7 @@ FAMILY = Family(
         Axis("n_estimators", -1, sizes, role="ensemble", limits=(1, 1000)),
     ),
     paths=(SizePath, SizeDepthPath),
+    shapes=shapes,
     size=tree.size,
+    costly=True,
 )

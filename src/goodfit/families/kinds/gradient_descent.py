@@ -7,7 +7,7 @@ from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Cure, Family, Size
+from goodfit.families.base import Axis, Cure, Family, Shape, Size
 from goodfit.families.round_numbers import round_counts
 from goodfit.families.solvers.epochs import DescentPath, PerceptronPath
 
@@ -20,6 +20,23 @@ def layers(model: Any, rows: Rows) -> list[tuple[int, ...]]:
     widths = np.atleast_1d(model.hidden_layer_sizes)
     smaller, larger = np.maximum(widths // 8, 1), np.maximum(widths, 64)
     return [tuple(each.tolist()) for each in (smaller, larger)]
+
+
+def shapes(model: Any, rows: Rows) -> list[Shape]:
+    """A quicker rate, with a penalty to match the width."""
+    counts = round_counts(10, 200)
+    return [
+        [
+            {
+                "hidden_layer_sizes": hidden,
+                "alpha": alpha,
+                "learning_rate_init": 0.01,
+                "max_iter": count,
+            }
+            for count in counts
+        ]
+        for hidden, alpha in (((16,), 0.1), ((64, 64), 1.0))
+    ]
 
 
 def early_stopping(model: Any, rows: Rows) -> list[Cure]:
@@ -45,7 +62,9 @@ FAMILIES = (
         ),
         paths=(PerceptronPath,),
         cures=early_stopping,
+        shapes=shapes,
         size=size,
+        costly=True,
         needs_scaling=True,
     ),
     Family(

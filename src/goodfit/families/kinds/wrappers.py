@@ -1,38 +1,59 @@
-"""Estimators that only adapt the target for a model inside, whose axes are then theirs too."""
+"""Estimators that hold others, whose axes are then theirs too."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor
+from sklearn import calibration, compose, ensemble, model_selection, multiclass, multioutput
 from sklearn.dummy import DummyRegressor
-from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
-from sklearn.multioutput import MultiOutputRegressor, RegressorChain
+from sklearn.linear_model import RANSACRegressor
+from sklearn.pipeline import FeatureUnion
+from sklearn.utils import _safe_indexing
 
 from goodfit.core.data import Rows
 from goodfit.core.pipelines import fit_fresh
 
-_HOLDS = {
-    TransformedTargetRegressor: "regressor",
-    CalibratedClassifierCV: "estimator",
-    OneVsOneClassifier: "estimator",
-    OneVsRestClassifier: "estimator",
-    MultiOutputRegressor: "estimator",
-    RegressorChain: "estimator",
+_HOLD_ONE = (
+    calibration.CalibratedClassifierCV,
+    *(model_selection.FixedThresholdClassifier, model_selection.TunedThresholdClassifierCV),
+    *(
+        multiclass.OneVsOneClassifier,
+        multiclass.OneVsRestClassifier,
+        multiclass.OutputCodeClassifier,
+    ),
+    *(multioutput.MultiOutputRegressor, multioutput.RegressorChain, RANSACRegressor),
+    *(ensemble.BaggingClassifier, ensemble.BaggingRegressor),
+    *(ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor),
+)
+_HOLD_SEVERAL = {
+    ensemble.VotingClassifier: "estimators",
+    ensemble.VotingRegressor: "estimators",
+    ensemble.StackingClassifier: "estimators",
+    ensemble.StackingRegressor: "estimators",
+    compose.ColumnTransformer: "transformers",
+    FeatureUnion: "transformer_list",
 }
 
 
-def inner_model(step: Any) -> tuple[str, Any] | None:
-    """The prefix of its parameters and the model itself, if `step` wraps one."""
-    name = _HOLDS.get(type(step), "")
-    inner = getattr(step, name, None)
-    return None if inner is None else (f"{name}__", inner)
+def inner_models(step: Any) -> dict[str, Any]:
+    """The estimators inside `step`, each by the name of its parameter."""
+    if type(step) is compose.TransformedTargetRegressor:
+        found = {"regressor": step.regressor}
+    elif type(step) in _HOLD_ONE:
+        found = {"estimator": step.estimator}
+    else:
+        listed = getattr(step, _HOLD_SEVERAL.get(type(step), ""), ())
+        found = {name: model for name, model, *_ in listed}
+    return {name: model for name, model in found.items() if hasattr(model, "fit")}
 
 
-def inner_rows(wrapper: Any, rows: Rows) -> Rows:
-    """`rows` with the target that the model inside gets, on whose scale some ranges depend."""
-    if type(wrapper) is not TransformedTargetRegressor:
+def inner_rows(wrapper: Any, name: str, rows: Rows) -> Rows:
+    """`rows` with the columns and the target that the estimator called `name` gets."""
+    if type(wrapper) is compose.ColumnTransformer:
+        columns = next(columns for each, _, columns in wrapper.transformers if each == name)
+        columns = columns(rows.X) if callable(columns) else columns
+        return rows.through(_safe_indexing(rows.X, columns, axis=1))  # public, despite its name
+    if type(wrapper) is not compose.TransformedTargetRegressor:
         return rows
     transformer = fit_fresh(wrapper, rows, {"regressor": DummyRegressor()}).transformer_
     target = np.reshape(

@@ -71,8 +71,7 @@ class KernelPath(Path):
 
     def _gamma(self, X: Inputs) -> float:
         if self.model.gamma == "scale":
-            variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
-            return 1 / (X.shape[1] * variance) if variance else 1.0
+            return scaled_gamma(X)
         return 1 / X.shape[1] if self.model.gamma == "auto" else self.model.gamma
 
     def _kernel(self, left: Inputs, right: Inputs, gamma: float) -> Array:
@@ -82,6 +81,12 @@ class KernelPath(Path):
         if not np.isfinite(kernel.sum()):
             raise Declined("the kernel overflows")
         return dense(kernel)
+
+
+def scaled_gamma(X: Inputs) -> float:
+    """What gamma="scale" stands for."""
+    variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
+    return 1 / (X.shape[1] * variance) if variance else 1.0
 
 
 def _by_pair(model: Any, rows: int) -> Array:

@@ -13,6 +13,7 @@ from goodfit.core.pipelines import cannot_fit, final_step
 from goodfit.core.settings import Setting, short_name
 from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.engine.given_grid import checked_grid
+from goodfit.engine.probing import probed_ranges
 from goodfit.engine.ranges import Range, ranges_on, sample_of
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep
@@ -98,7 +99,7 @@ def _along_main_axis(evaluator: Evaluator, model: Any) -> Tuning:
 
 def _first_range(data: Data, model: Any) -> Range:
     try:
-        found = ranges_on(model, sample_of(data))
+        found = ranges_on(model, sample_of(data)) or probed_ranges(model, sample_of(data))
     except Exception as error:
         raise cannot_fit(model, error) from error
     if not found:

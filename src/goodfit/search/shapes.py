@@ -1,0 +1,58 @@
+"""Proposes several parameters at once: a portfolio of shapes, and then the best one refined."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from goodfit.analysis.results import Results
+from goodfit.core.pipelines import configured, final_step, steps_of
+from goodfit.core.settings import within
+from goodfit.engine.plan import is_one_path
+from goodfit.families.base import Shape
+from goodfit.search.candidate import Candidate, Kind
+from goodfit.search.policy import POLICY
+from goodfit.search.profile import ModelProfile
+
+MOST_REFITS = 3  # along a shape that no path serves
+
+
+def joint_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
+    if not profile.family.shapes:
+        return []
+    final = final_step(configured(profile.model, profile.base))
+    found = []
+    for number, shape in enumerate(profile.family.shapes(final, profile.inputs[-1]), 1):
+        start = replace(profile.with_setting(f"shape {number}", {}, None), joint=True)
+        found += _along(start, shape)
+    return found
+
+
+def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
+    """The best shape of the user's kind, and the best rival's if that leads them all."""
+    errors = results.errors(results.finishers)
+    ranked = sorted(errors, key=errors.__getitem__)
+    shapes = [each for each in ranked if each.joint and each.family.refine]
+    best = [each for each in shapes if each.kind.own_kind][:1]
+    best += [
+        each
+        for each in shapes[:1]
+        if each.kind is Kind.RIVAL and errors[each] < POLICY.refining_reach * errors[ranked[0]]
+    ]
+    return [refined for each in best for refined in _refined(each, results)]
+
+
+def _refined(best: Candidate, results: Results[Candidate]) -> Iterator[Candidate]:
+    group = [each for each in results.held_out if each.group == best.group]
+    prefix, final = steps_of(best.model)[-1]
+    shape = [within(prefix, each.setting) for each in group]
+    if best.family.refine and len(group) > 1:
+        start = replace(best, group=f"{best.group}, refined")
+        yield from _along(start, best.family.refine(final, shape, group.index(best)))
+
+
+def _along(start: Candidate, shape: Shape) -> list[Candidate]:
+    prefix = steps_of(start.model)[-1][0]
+    own = [{prefix + name: value for name, value in each.items()} for each in shape]
+    settings = [each | {k: v for k, v in start.setting.items() if k not in each} for each in own]
+    if len(settings) > MOST_REFITS and not is_one_path(start.model, settings):
+        settings = settings[-2:-1]
+    return [replace(start, setting=each, shown=each) for each in settings]
