@@ -129,7 +129,8 @@ def _best_rule(conditions: Conditions, cells: Array, losses: Array, weights: Arr
         """(conditions, masks)"""
         weighted = masks * weights[:, None]
         sums = conditions.sums(np.hstack([weighted, weighted * losses[:, None]]))
-        return _evidence(*np.hsplit(sums, 2), *totals)
+        mass, loss = np.hsplit(sums, 2)
+        return _evidence(mass, loss, *totals)
 
     alone = evidence_within(np.ones((len(cells), 1)))[:, 0]
     firsts: dict[tuple[int, str], int] = {}  # neighbouring cuts would crowd the others out

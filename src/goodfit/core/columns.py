@@ -14,7 +14,7 @@ from goodfit.core.data import Array, Inputs, take
 
 def has_columns(X: Any) -> bool:
     """Whether `X` is a table, and not images or a list of texts."""
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     return len(shape) == 2 and shape[1] > 0
 
 
@@ -80,9 +80,7 @@ class LeaveOut(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             raise TypeError("LeaveOut takes a dense table.")
         framed = hasattr(X, "columns")
         columns = (X[each] if framed else np.asarray(X)[:, each] for each in self.columns)
-        self.values_ = [
-            _first_known(pd.Series(each.to_list() if framed else each)) for each in columns
-        ]
+        self.values_ = [_first_known(pd.Series(list(each))) for each in columns]
         return self
 
     def transform(self, X: Any) -> Inputs:

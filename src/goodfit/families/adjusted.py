@@ -99,7 +99,7 @@ class Adjusted(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit `residuals`, if there are any. Nothing else learns."""
         if self.residuals is not None:
-            left = self.unexplained(np.asarray(y), self.read(outputs_of(self.model, X)))
+            left = self.unexplained(np.asarray(y), self._after_cut(X))
             self.residuals_ = clone(self.residuals).fit(X, left)
         return self
 
@@ -117,12 +117,8 @@ class Adjusted(BaseEstimator):
 
     def outputs(self, X: Any) -> Array:
         """Values, or a probability for each of `classes_`."""
-        if cut := next((name for name in CUTS if getattr(self, name) is not None), None):
-            raw = cut_outputs(self.model, X, cut, [getattr(self, cut)])[0]
-        else:
-            raw = outputs_of(self.model, X)
         correction = 0 if self.residuals is None else self.residuals_.predict(X)
-        return self.adjust(self.read(raw), correction)
+        return self.adjust(self._after_cut(X), correction)
 
     def read(self, raw: Array) -> Array:
         """The model's own outputs, in the form that `outputs` gives."""
@@ -153,6 +149,11 @@ class Adjusted(BaseEstimator):
             return outputs
         logs, middle = (np.log(np.maximum(each, LEAST_PROBABILITY)) for each in (outputs, centre))
         return softmax(middle + (logs - middle) / self.temperature + offset, axis=1)
+
+    def _after_cut(self, X: Any) -> Array:
+        if cut := next((name for name in CUTS if getattr(self, name) is not None), None):
+            return self.read(cut_outputs(self.model, X, cut, [getattr(self, cut)])[0])
+        return self.read(outputs_of(self.model, X))
 
     def __sklearn_clone__(self) -> Self:
         """A clone shares the fitted model, as that of a FrozenEstimator does."""

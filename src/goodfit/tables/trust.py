@@ -9,6 +9,7 @@ _MEMBERS = {
     "goodfit.core.clip": "Clip",
     "goodfit.core.columns": "LeaveOut",
     "goodfit.core.encoding": "TableEncoder TextCode",
+    "goodfit.core.kernel_features": "KernelFeatures",
     "goodfit.core.splines": "Splines",
     "goodfit.families.polynomial_regression": "PolynomialRegression",
     "goodfit.families.polynomials": "Basis",

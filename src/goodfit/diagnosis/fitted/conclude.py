@@ -96,6 +96,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         remedies=list(tried.values()),
         fix=tried.get(judgement.fix),
         winner=tried.get(winner),
+        best_single=tried.get(judgement.single),
         findings=sorted(found, key=lambda each: not each.serious),
         measures=measures,
         leaning=judgement.leaning,

@@ -16,7 +16,6 @@ from goodfit.engine.fit_context import captured_warnings
 from goodfit.families.cuts import CUTS
 from goodfit.search.candidate import Candidate
 from goodfit.search.fitted.model import FittedModel
-from goodfit.search.fitted.proposals import RESIDUALS
 from goodfit.search.fitted.search import FittedSearch
 from goodfit.stats.validation import Validation
 
@@ -62,7 +61,7 @@ def held_out_predictions(candidate: Candidate, ready: Any, search: FittedSearch)
         if not candidate.kind.own_kind:
             predictions[rest] = predictions_of(Live(ready, side.data.rows(rest)), side.data)[0]
             return predictions
-        asks_model = candidate.group in (*CUTS, RESIDUALS)
+        asks_model = candidate.group in CUTS or candidate in search.residuals
         outputs = (
             ready.outputs(side.given(rest)) if asks_model else ready.adjust(side.outputs[rest])
         )

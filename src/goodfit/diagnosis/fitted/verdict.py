@@ -22,8 +22,8 @@ class FittedPolicy:
     memorising: float = 0.8
     # Tuned. What the residuals give away to a small model is a pattern that was missed.
     in_residuals: float = 0.1
-    # By choice: a gain that leaves no model `good`.
-    matters: float = 0.15
+    # By choice: the usual gain, and what the settings that cannot be tried may well be worth.
+    outclassing_gain: float = POLICY.outclassing_gain + 0.1
 
 
 FITTED = FittedPolicy()
@@ -34,18 +34,26 @@ def judge_fitted(standings: Standings[Candidate], flattered: bool) -> Judgement:
     usual = judge(standings)
     # A shift of all the predictions is neither simpler nor more flexible.
     shown = judge(standings.without([key for key in standings.ratios if key.group in RECENTRED]))
-    judgement = replace(shown, fix=usual.fix, winner=usual.winner)
-    if shown.verdict in (Verdict.OVERFIT, Verdict.UNDERFIT) or shown.rows_needed:
+    judgement = replace(
+        shown, fix=usual.fix, winner=usual.winner, single=usual.single, untuned=False
+    )
+    if shown.verdict in (Verdict.OVERFIT, Verdict.UNDERFIT):
         return judgement
+
+    def as_(verdict: Verdict, cause: Candidate | None, leaning: Verdict | None = None) -> Judgement:
+        return replace(judgement, verdict=verdict, cause=cause, leaning=leaning, rows_needed=None)
+
     rival = _best(standings, [each for each in standings.finishers if each.kind is Kind.RIVAL])
-    for cause, verdict in _other_faults(standings, rival):
-        return replace(judgement, verdict=verdict, cause=cause, leaning=None)
+    if standings.cases >= POLICY.few_cases and (faults := _other_faults(standings, rival)):
+        return as_(*faults[0])
     leader = _best(standings, standings.finishers)
-    if gain_of(standings, leader) > FITTED.matters:
-        return replace(judgement, verdict=Verdict.INCONCLUSIVE, cause=leader, leaning=None)
+    if standings.cases >= POLICY.few_cases and gain_of(standings, leader) > POLICY.outclassing_gain:
+        return as_(Verdict.INCONCLUSIVE, leader)
+    if shown.rows_needed:
+        return judgement
     if rival is None or flattered:
-        return replace(judgement, verdict=Verdict.INCONCLUSIVE, cause=None, leaning=Verdict.GOOD)
-    return replace(judgement, verdict=Verdict.GOOD, cause=None, leaning=None)
+        return as_(Verdict.INCONCLUSIVE, None, Verdict.GOOD)
+    return as_(Verdict.GOOD, None)
 
 
 def gain_of(standings: Standings[Candidate], candidate: Candidate | None) -> float:
@@ -55,7 +63,7 @@ def gain_of(standings: Standings[Candidate], candidate: Candidate | None) -> flo
 
 def _other_faults(
     standings: Standings[Candidate], rival: Candidate | None
-) -> list[tuple[Candidate, Verdict]]:
+) -> list[tuple[Verdict, Candidate]]:
     faults = []
     for each in standings.finishers:
         gain = gain_of(standings, each)
@@ -63,13 +71,15 @@ def _other_faults(
             each.group in RECENTRED and not is_simpler(standings, each)
         )
         if missed and gain > FITTED.in_residuals:
-            faults.append((each, Verdict.UNDERFIT))
+            faults.append((Verdict.UNDERFIT, each))
     # A model that could be cut has had its chance to show that it overfits.
     was_cut = any(each.group in CUTS for each in standings.finishers)
     if rival and not was_cut:
         memorises = standings.train_share < FITTED.memorising * standings.value(rival)
         if memorises and gain_of(standings, rival) > FITTED.over_memorising:
-            faults.append((rival, Verdict.OVERFIT))
+            faults.append((Verdict.OVERFIT, rival))
+    if rival and was_cut and gain_of(standings, rival) > FITTED.outclassing_gain:
+        faults.append((Verdict.OUTCLASSED, rival))
     return faults
 
 

@@ -6,7 +6,7 @@ from goodfit.analysis.results import Standings
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.fitted.verdict import gain_of
-from goodfit.diagnosis.headline import MEMORISED
+from goodfit.diagnosis.headline import LEANINGS, MEMORISED
 from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement
 from goodfit.search.candidate import Candidate
@@ -38,7 +38,7 @@ def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, d
     if verdict is not Verdict.INCONCLUSIVE:
         return f"{model} shows no fault of its own, but {better}."
     if judgement.rows_needed:
-        leaning = "looks fine" if judgement.leaning is Verdict.GOOD else f"may {judgement.leaning}"
+        leaning = LEANINGS.get(judgement.leaning, f"may {judgement.leaning}")
         return (
             f"{standings.rows:,} held-out rows are too few to judge {inside}. It {leaning}; "
             f"about {judgement.rows_needed:,} would settle that."

@@ -19,17 +19,19 @@ from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.engine.fit_context import captured_warnings, one_thread
 from goodfit.engine.ranges import sample_of
 from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED
-from goodfit.search.candidate import Candidate, Kind
+from goodfit.engine.run import Grid
+from goodfit.families.cuts import CUTS
+from goodfit.search.candidate import Candidate, Kind, by_group
 from goodfit.search.fitted.model import FittedModel
 from goodfit.search.fitted.proposals import (
-    RESIDUALS,
     Proposal,
     adjusted,
     cuts,
     rescalings,
-    residual_model,
+    residual_models,
 )
-from goodfit.search.rivals import rival_grids
+from goodfit.search.policy import POLICY
+from goodfit.search.rivals import rival_candidates
 from goodfit.stats.validation import Validation
 
 MOST_HELD_OUT_ROWS = 20_000  # that remedies are set on
@@ -50,7 +52,7 @@ class FittedSearch:
         self.index = np.concatenate([test for _, test in folds])
         self.held_out: dict[Candidate, HeldOutPredictions] = {}
         self.untried = {"other settings of the model": "they need a refit"}  # each with its reason
-        self.residuals: Any = None
+        self.residuals: dict[Candidate, Any] = {}  # the fitted model of each
         self.rival_rows = np.arange(0)
         self.own = Candidate(fitted.unchanged, {}, Kind.OWN, label=fitted.name)
         self._enter(Proposal([self.own], fitted.aligned(fitted.held_out.outputs[None, self.index])))
@@ -69,27 +71,34 @@ class FittedSearch:
         with self._trying("a simpler cut of the model"):
             for proposal in cuts(fitted, index):
                 self._enter(proposal)
-        if (
-            fitted.has_columns
-            and fitted.unchanged.model is not None
-            and fitted.unchanged.gives != "labels"
-        ):
-            with self._trying("a model of the residuals"), one_thread():
-                proposal, self.residuals = residual_model(fitted, index, self.seed)
-                self._enter(proposal)
+        base = fitted.unchanged
+        if not fitted.has_columns or base.model is None or base.gives == "labels":
+            return
+        with self._trying("a model of the residuals"), one_thread():
+            self._enter(residual_models(fitted, index, self.seed))
+            # A cut model leaves more of the pattern in its residuals, and less of the noise.
+            errors = self.results.errors(self.held_out)
+            best = min(errors, key=errors.__getitem__)
+            gains = errors[best] < (1 - POLICY.cut_gain) * errors[self.own]
+            if gains and best.group in CUTS and best.simpler:
+                self._enter(residual_models(fitted, index, self.seed, best.group))
 
     def try_rivals(self, rows: Array, n_jobs: int | None) -> None:
         """`rows` are the training rows that they learn from."""
         fitted, self.rival_rows = self.fitted, rows
         with self._trying(RIVALS), Evaluator(self.validation, n_jobs) as evaluator:
-            grids = rival_grids(fitted.template, sample_of(fitted.train.data.subset(rows)))
             split = Split(len(fitted.held_out.data) + rows, self.index)
-            for name, grid in grids.items():
-                sweep = evaluator.measure([grid], [split], predictions=True)
-                if usable := [at for at in range(len(grid.settings)) if sweep.usable(at)]:
-                    settings = [grid.settings[at] for at in usable]
-                    rivals = [Candidate(grid.model, s, Kind.RIVAL, name, name, s) for s in settings]
-                    self._enter(Proposal(rivals, sweep.outputs[0]["predictions"][usable]))
+            everyone = rival_candidates(fitted.template, sample_of(fitted.train.data.subset(rows)))
+            for name in dict.fromkeys(each.label for each in everyone):
+                rivals = [each for each in everyone if each.label == name]
+                grids = [
+                    Grid(group[0].model, [each.setting for each in group])
+                    for group in by_group(rivals).values()
+                ]
+                sweep = evaluator.measure(grids, [split], predictions=True)
+                if usable := [at for at in range(len(rivals)) if sweep.usable(at)]:
+                    predictions = sweep.outputs[0]["predictions"][usable]
+                    self._enter(Proposal([rivals[at] for at in usable], predictions))
         if not any(each.kind is Kind.RIVAL for each in self.held_out):
             self.untried.setdefault(RIVALS, "none could learn from these columns")
 
@@ -99,7 +108,7 @@ class FittedSearch:
             data = self.fitted.train.data
             rows = data.subset(self.rival_rows) if len(self.rival_rows) else data
             return fit_on_all(candidate.estimator, rows, self.seed)[0]
-        learnt = {"residuals_": self.residuals} if candidate.group == RESIDUALS else {}
+        learnt = {"residuals_": self.residuals[candidate]} if candidate in self.residuals else {}
         return adjusted(self.fitted.unchanged, {**candidate.setting, **learnt})
 
     def _try_constant(self) -> None:
@@ -123,6 +132,8 @@ class FittedSearch:
         if candidate.kind.own_kind and candidate.simpler is None:
             record.train_losses.append(self._train_loss(candidate))
         self.held_out[candidate] = record
+        if proposal.residuals:
+            self.residuals[candidate] = proposal.residuals[chosen]
 
     def _train_loss(self, candidate: Candidate) -> float:
         side = self.fitted.train
