@@ -90,15 +90,20 @@ class LeaveOut(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             X[:, list(self.columns)] = self.values_
             return X
         for name, value in zip(self.columns, self.values_, strict=True):
-            kind = X[name].dtype
+            column = X[name]
             if isinstance(X, pd.DataFrame):
                 X = X.copy(deep=False)
-                # Another table's categories may lack the value.
-                unknown = isinstance(kind, pd.CategoricalDtype) and value not in kind.categories
-                X[name] = pd.Series(value, X.index).astype("category" if unknown else kind)
+                X[name] = _repeated(value, len(X), column.dtype).array
             else:
-                X = X.with_columns(type(X[name])(name, [value] * len(X)).cast(kind))
+                held = _repeated(value, len(X), column[:0].to_pandas().dtype)
+                X = X.with_columns(type(column)(name, held).cast(column.dtype))
         return X
+
+
+def _repeated(value: Any, rows: int, kind: Any) -> pd.Series:
+    # Another table's categories may lack the value.
+    unknown = isinstance(kind, pd.CategoricalDtype) and value not in kind.categories
+    return pd.Series(value, range(rows)).astype("category" if unknown else kind)
 
 
 def _first_known(column: pd.Series) -> Any:

@@ -29,8 +29,13 @@ def outputs_of(model: Any, X: Any, **arguments: Any) -> Array:
     return _forward(model, X) if is_network(model) else as_array(model(X))
 
 
+def may_give_logits(model: Any) -> bool:
+    """Whether its outputs for classes are logits by custom, where they are not probabilities."""
+    return is_network(model) or comes_from("catboost", model)
+
+
 def is_network(model: Any) -> bool:
-    """A bare torch or Keras model, whose outputs for classes are often logits."""
+    """A bare torch or Keras model."""
     return callable(model) and (comes_from("torch", model) or comes_from("keras", model))
 
 

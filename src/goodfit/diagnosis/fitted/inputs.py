@@ -9,7 +9,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from goodfit.core.columns import has_columns
 from goodfit.core.data import Array, Data
-from goodfit.core.errors import InputError, described, first_line
+from goodfit.core.errors import InputError, as_input_errors, described, first_line
 from goodfit.core.outputs import as_array, outputs_of, unwrapped
 from goodfit.core.pipelines import final_step
 from goodfit.core.validate import FEWEST_ROWS, as_inputs, held_back_data, study_data, with_a_target
@@ -54,6 +54,7 @@ def predicted_by(model: Any, name: str, X: Any, y: Any) -> GivenRows:
         ) from error
 
 
+@as_input_errors()
 def fitted_model(
     model: Any, train: GivenRows, held_out: GivenRows, scoring: Any, classify: bool | None = None
 ) -> FittedModel:

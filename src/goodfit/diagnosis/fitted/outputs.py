@@ -11,7 +11,7 @@ from sklearn.base import is_classifier, is_regressor
 from goodfit.core.choose_loss import is_for_quantities
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
-from goodfit.core.outputs import is_network
+from goodfit.core.outputs import may_give_logits
 from goodfit.core.validate import MOST_NUMBERED_CLASSES
 from goodfit.families.adjusted import Adjusted
 from goodfit.show.words import listing, number
@@ -28,12 +28,12 @@ def predicts_classes(model: Any, y: Array, outputs: Array, scoring: Any) -> bool
         return not is_for_quantities(scoring)
     if y.ndim > 1:
         return False
-    if outputs.ndim > 1 or not _are_numbers(y):
+    if not _are_numbers(y):
         return True
     labels = pd.unique(y).astype(float)
     if (labels != labels.round()).any():
         return False
-    if len(labels) <= 2:
+    if len(labels) <= 2 or outputs.ndim > 1:
         return True
     if not _are_numbers(outputs) or (outputs != outputs.astype(float).round()).any():
         return False
@@ -72,7 +72,7 @@ def classifier_of(
             classes = every if known is None else known
             return Adjusted(model, classes=classes.tolist(), gives="labels")
     objection = _not_probabilities(_numbers(outputs))
-    if objection and not is_network(model):
+    if objection and not may_give_logits(model):
         raise InputError(objection)
     return Adjusted(model, classes=classes.tolist(), gives="logits" if objection else "predictions")
 

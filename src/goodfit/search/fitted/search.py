@@ -86,6 +86,8 @@ class FittedSearch:
     def try_rivals(self, rows: Array, n_jobs: int | None) -> None:
         """`rows` are the training rows that they learn from."""
         fitted, self.rival_rows = self.fitted, rows
+        if len(rows) < len(fitted.train.data):
+            self.untried["rivals on every row"] = f"they learnt from a sample of {len(rows):,}"
         with self._trying(RIVALS), Evaluator(self.validation, n_jobs) as evaluator:
             split = Split(len(fitted.held_out.data) + rows, self.index)
             everyone = rival_candidates(fitted.template, sample_of(fitted.train.data.subset(rows)))
