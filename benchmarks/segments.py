@@ -35,12 +35,8 @@ def table(rows, kind, rule, seed):
     X = X.assign(region=rng.integers(0, 8, rows), flag=rng.integers(0, 2, rows))
     weak = RULES[rule](X).to_numpy() if rule else np.zeros(rows, bool)
     if kind == "classes":
-        return (
-            LogisticRegression(),
-            X,
-            X.flag ^ (rng.random(rows) < np.where(weak, 0.5, 0.05)),
-            weak,
-        )
+        flipped = rng.random(rows) < np.where(weak, 0.5, 0.05)
+        return LogisticRegression(), X, (X.flag + flipped) % 2, weak
     noise = rng.standard_t(5, rows) if kind == "heavy tails" else rng.normal(size=rows)
     return Ridge(), X, X.x0 + np.where(weak, 2.5, 1) * noise, weak
 

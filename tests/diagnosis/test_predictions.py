@@ -37,6 +37,12 @@ def test_the_slope_gives_the_verdict_in_any_units(power, origin):
     assert verdict(SIGNAL) == "inconclusive"
 
 
+def test_overconfidence_on_both_sides_is_not_called_memorising():
+    report = diagnose(BINARY, expit(8 * SIGNAL))
+    assert (report.verdict, report.has("miscalibrated")) == ("overfit", True)
+    assert "memorises" not in report.headline
+
+
 def test_the_best_estimator_mends_new_predictions():
     mend = diagnose(Y, 0.25 * SIGNAL).best_estimator
     np.testing.assert_allclose(mend.predict([-0.5, 0.5]), [-2, 2], atol=0.3)

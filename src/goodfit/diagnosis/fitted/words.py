@@ -10,6 +10,7 @@ from goodfit.diagnosis.headline import LEANINGS, MEMORISED
 from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement
 from goodfit.search.candidate import Candidate
+from goodfit.search.fitted.proposals import RECENTRED
 
 _WITH_A_REFIT = {
     Verdict.OVERFIT: "fit it again with more regularisation, less training or more rows",
@@ -26,11 +27,14 @@ def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, d
     better = (
         f"it has {gain} with {lead.change}" if lead.kind.own_kind else f"{lead.name} has {gain}"
     )
+    if verdict is Verdict.OVERFIT and standings.train_share > 1 - POLICY.setting_gain:
+        return f"{model} makes predictions that are too extreme: {better}."
     if verdict is Verdict.OVERFIT:
         learns = "memorises" if standings.train_share < MEMORISED else "learns the noise in"
         return f"{model} {learns} its {rows:,} training rows: {better}."
     if verdict is Verdict.UNDERFIT:
-        return f"{model} misses part of the pattern, even in its training rows: {better}."
+        fault = "is biased" if lead.group in RECENTRED else "misses part of the pattern"
+        return f"{model} {fault}, even in its training rows: {better}."
     if verdict is Verdict.GOOD:
         if lead is standings.own:
             return f"{model} fits well: nothing that was tried does clearly better on new rows."
@@ -66,7 +70,8 @@ def miscalibrated(standings: Standings[Candidate], classes: bool) -> Iterator[Fi
 
 
 def untried(reasons: Mapping[str, str], judgement: Judgement) -> Finding:
-    advice = _WITH_A_REFIT.get(judgement.verdict)
+    shifted = judgement.cause and judgement.cause.group in RECENTRED  # which mends it in full
+    advice = None if shifted else _WITH_A_REFIT.get(judgement.verdict)
     return Finding(
         "untried",
         "Not tried: " + "; ".join(f"{what} ({why})" for what, why in reasons.items()) + ".",

@@ -59,14 +59,13 @@ def rescalings(fitted: FittedModel, index: Array, loss: Loss) -> Iterator[Propos
 
     def proposal(label: str, name: str, values: Sequence[Any], **fixed: Any) -> Proposal:
         settings: list[Setting] = [{**fixed, name: each} for each in values]
+        candidates = [
+            Candidate(base, each, Kind.SETTING, name, label, {name: value}, _shrinks(name, value))
+            for each, value in zip(settings, values, strict=True)
+        ]
         outputs = fitted.held_out.outputs[index]
-        return Proposal(
-            [
-                Candidate(base, each, Kind.SETTING, name, label, {name: each[name]})
-                for each in settings
-            ],
-            fitted.aligned(np.stack([adjusted(base, each).adjust(outputs) for each in settings])),
-        )
+        predictions = np.stack([adjusted(base, each).adjust(outputs) for each in settings])
+        return Proposal(candidates, fitted.aligned(predictions))
 
     mean = train.outputs.mean(axis=0)
     factors = [1, *FACTORS, *(_short(1 / each, 2) for each in FACTORS)]
@@ -133,6 +132,11 @@ def adjusted(base: Adjusted, setting: Setting) -> Adjusted:
     for name, value in setting.items():
         setattr(changed, name, value)
     return changed
+
+
+def _shrinks(name: str, value: Any) -> bool | None:
+    """Drawing predictions towards their mean is regularisation. A shift is neither."""
+    return None if name in RECENTRED else value < 1 if name == "slope" else value > 1
 
 
 def _cut(base: Adjusted, side: Side, index: Array, cut: str, values: list[int]) -> list[Array]:
