@@ -44,7 +44,8 @@ def check(
         str | None,
         _model(
             "NAME",
-            "ridge, lasso, logistic, polynomial, knn, tree, forest, boosting, svm, mlp or net; or "
+            "ridge, lasso, logistic, polynomial, knn, tree, forest, boosting, lightgbm, xgboost, "
+            "catboost, svm, mlp or net; or "
             "your own as FILE.py:NAME or FILE.skops. Without it, goodfit finds one.",
         ),
     ] = None,

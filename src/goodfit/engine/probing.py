@@ -1,5 +1,6 @@
 """The axes of estimators that no family knows, found by moving each number up and down."""
 
+import math
 import re
 from contextlib import suppress
 from numbers import Integral, Real
@@ -63,7 +64,7 @@ def _unknown_numbers(model: Any) -> dict[str, Any]:
         for name, value in part.get_params(deep=False).items()
         if isinstance(value, Real)
         and not isinstance(value, bool)
-        and np.isfinite(value)
+        and math.isfinite(value)
         and not _LEFT_ALONE.search(name)
     }
 
@@ -71,7 +72,7 @@ def _unknown_numbers(model: Any) -> dict[str, Any]:
 def _around(own: Any) -> list[Any]:
     """Rising values, with `own` among them. A count may be one of rounds, so it grows little."""
     if isinstance(own, Integral):
-        counts = (max(round(own * factor), 1) for factor in FACTORS[2:6])
+        counts = (max(round(int(own) * factor), 1) for factor in FACTORS[2:6])
         return sorted({own, *(each for each in counts if each <= max(3 * int(own), 100))})
     others = [own * factor for factor in FACTORS] if own else [0.001, 0.01, 0.1, 1, 10]
     return sorted({own, *(float(f"{each:.2g}") for each in others)})
@@ -80,7 +81,7 @@ def _around(own: Any) -> list[Any]:
 def _predictions(
     model: Any, name: str, values: list[Any], rows: Rows, trains: Array
 ) -> Array | None:
-    """For all the `rows`, from a fit on those that `trains` marks, at the first value that works."""
+    """For all `rows`, from a fit on those that `trains` marks, at the first value that works."""
     for value in values:
         with suppress(Exception), captured_warnings(), one_thread():
             setting = repeatable(model, 0) | {name: value}

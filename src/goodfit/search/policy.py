@@ -18,7 +18,7 @@ class SearchPolicy:
     late_entrant: float = 1.5
     repeat: float = 0.7
     lead: float = 0.99  # what a contender's error over a leader's must be able to reach
-    # How many shapes go on after the first look and after later ones: of the user's kind, and rivals.
+    # How many shapes go on after the first look, and after later ones.
     own_shapes: tuple[int, int] = (4, 2)
     rival_shapes: tuple[int, int] = (2, 1)
     refining_reach: float = 1.05  # times the leader's error, up to which a rival is refined

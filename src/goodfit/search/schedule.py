@@ -35,7 +35,7 @@ class Schedule:
         race, given = self.race, given_grid(self.profile, grid)
         self._begin()
         steps = partial(added_steps, ill_conditioned=ill_conditioned)
-        proposers = (*[rivals] * with_rivals, other_axes, joint_shapes, steps)
+        proposers: list[Proposer] = [*[rivals] * with_rivals, other_axes, joint_shapes, steps]
         self._join(given + self._propose(*proposers), "Remedies")
         for look, stop in enumerate(stop for stop in self._looks() if stop > race.asked):
             if race.stopped:

@@ -1,11 +1,13 @@
-"""LightGBM, XGBoost and CatBoost. None is imported: the user's own model brings it along."""
+"""LightGBM, XGBoost and CatBoost. Fewer rounds are a stage of the longest fit."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from goodfit.core.boosters import name_in_force, spellings, value_in_force
 from goodfit.core.data import Array, Inputs, Rows, take
@@ -16,12 +18,26 @@ from goodfit.families.kinds.boosting import rates_around, rounds_around
 from goodfit.families.kinds.portfolio import library_shapes, slower
 from goodfit.families.stages import Stages, StagesPath
 
-# Given inputs, two counts of rounds and the margins after the first: those after the second.
-Margins = Callable[[Inputs, int, int, Array | None], Array]
+# Given inputs and rising counts of rounds: the margins after each.
+Margins = Callable[[Inputs, Sequence[int]], Iterator[Array]]
 
 
 def _probabilities(margins: Array) -> Array:
     return from_log_odds(margins[None])[0]
+
+
+def _as_codes(X: Inputs, categories: Sequence[Sequence[Any]] | None) -> Inputs:
+    """A frame as LightGBM reads it. Left to the library, that would be repeated at every stage."""
+    if not isinstance(X, pd.DataFrame):
+        return X
+    known, columns = iter(categories or ()), []
+    for _, column in X.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes = column.array.set_categories(next(known)).codes
+            columns.append(np.where(codes < 0, np.nan, codes))
+        else:
+            columns.append(column.to_numpy(float, na_value=np.nan))
+    return np.column_stack(columns)
 
 
 class _RoundsPath(StagesPath):
@@ -45,9 +61,7 @@ class _RoundsPath(StagesPath):
             raise Declined("scorers read the classes in the estimator's own order")
 
         def walk(X: Inputs, method: str) -> Iterator[Array]:
-            margins = None
-            for start, stop in zip([0, *counts], counts, strict=False):
-                margins = margins_of(X, start, stop, margins)
+            for margins in margins_of(X, counts):
                 if method == "decision_function":
                     yield margins
                 elif classes is None:
@@ -64,8 +78,8 @@ class _RoundsPath(StagesPath):
         self, model: Any, margins_of: Margins, train: Rows, rounds: int
     ) -> Callable[[Array], Array]:
         """What turns margins into the model's output, found by asking it about a few rows."""
-        X, half = take(train.X, np.arange(min(len(train), 20))), rounds // 2
-        margins = margins_of(X, half, rounds, margins_of(X, 0, half, None) if half else None)
+        X = take(train.X, np.arange(min(len(train), 20)))
+        *_, margins = margins_of(X, sorted({max(rounds // 2, 1), rounds}))
         regression = train.data.classes is None
         predicted = model.predict(X) if regression else model.predict_proba(X)
         links: Sequence[Any] = (np.asarray, np.exp) if regression else (_probabilities,)
@@ -93,12 +107,15 @@ class LightGBMPath(_RoundsPath):
         count_trees = [lambda env: trees.append(env.model.current_iteration())]
         model = self.fitted(train, counts[-1], callbacks=count_trees)
 
-        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-            first, more = trees[start], trees[stop] - trees[start]
-            if before is not None and not more:
-                return before
-            added = model.predict(X, raw_score=True, start_iteration=first, num_iteration=more)
-            return added if before is None else before + added
+        def margins(X: Inputs, counts: Sequence[int]) -> Iterator[Array]:
+            X, total = _as_codes(X, model.booster_.pandas_categorical), np.zeros(())
+            threads = value_in_force(self.library, "threads", model.get_params())
+            for first, last in pairwise(trees[count] for count in [0, *counts]):
+                if last > first or not total.ndim:
+                    total = total + model.booster_.predict(
+                        X, first, last - first, raw_score=True, num_threads=threads
+                    )
+                yield total
 
         return self._stages(model, margins, train, counts)
 
@@ -117,9 +134,19 @@ class XGBoostPath(_RoundsPath):
     def stages(self, train: Rows, counts: list[int]) -> Stages:
         model = self.fitted(train, counts[-1])
 
-        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-            rounds = (start, stop)
-            return model.predict(X, output_margin=True, iteration_range=rounds, base_margin=before)
+        def margins(X: Inputs, counts: Sequence[int]) -> Iterator[Array]:
+            from xgboost import DMatrix
+
+            # The booster remembers how far it has predicted for a matrix, and goes on from there.
+            matrix = DMatrix(
+                X,
+                missing=model.missing,
+                nthread=model.n_jobs,
+                feature_types=model.feature_types,
+                enable_categorical=model.enable_categorical,
+            )
+            for count in counts:
+                yield model.get_booster().predict(matrix, True, iteration_range=(0, count))
 
         return self._stages(model, margins, train, counts)
 
@@ -146,9 +173,11 @@ class CatBoostPath(_RoundsPath):
         model = self.fitted(train, counts[-1])
         threads = model.get_params().get("thread_count", -1)
 
-        def margins(X: Inputs, start: int, stop: int, before: Array | None) -> Array:
-            added = model.predict(X, "RawFormulaVal", start, stop, threads)
-            return added if before is None else before + added
+        def margins(X: Inputs, counts: Sequence[int]) -> Iterator[Array]:
+            stretches = pairwise([0, *counts])
+            return accumulate(
+                model.predict(X, "RawFormulaVal", *each, threads) for each in stretches
+            )
 
         return self._stages(model, margins, train, counts)
 

@@ -57,7 +57,7 @@ CATBOOST = _table(
 )
 _FOR_CATEGORIES = ("cat_smooth", "min_data_per_group", "max_cat_to_onehot")
 # Brakes that no shape uses. One that the user set would hold every shape back.
-_RELEASED = {
+_RELEASED: dict[str, Setting] = {
     "lightgbm": {"depth": -1, "l1": 0.0, "least_gain": 0.0, "leaf_weight": 1e-3},
     "xgboost": {"l1": 0, "least_gain": 0, "max_leaves": 0, "colsample_bytree": 1},
 }
