@@ -1,6 +1,7 @@
 """Each callback in a real fit that overfits: it stops, and the model is left at its best."""
 
 import os
+from datetime import timedelta
 from importlib import import_module
 
 import numpy as np
@@ -73,7 +74,9 @@ def test_a_missing_metric_is_not_silent():
         keras_fit([callback_for("keras")], 2, validation_data=None)
 
 
-@pytest.mark.parametrize(("interval", "unit"), [(1.0, "epoch"), (1, "step")])
+@pytest.mark.parametrize(
+    ("interval", "unit"), [(1.0, "epoch"), (1, "step"), (timedelta(microseconds=1), "step")]
+)
 def test_lightning(interval, unit, tmp_path):
     callback = callback_for("lightning")
     import lightning
@@ -117,9 +120,9 @@ def test_lightning(interval, unit, tmp_path):
     assert (callback.report.unit, callback.report.train) == (unit, "train_loss")
 
 
-def test_hugging_face(tmp_path):
+def hugging_face_fit(callback, tmp_path, sets):
+    """`sets` names the evaluation sets. All but the last are the training rows."""
     pytest.importorskip("accelerate")
-    callback = callback_for("huggingface", "transformers")
     import transformers
 
     def rows(x, y):
@@ -141,15 +144,49 @@ def test_hugging_face(tmp_path):
         report_to="none",
         use_cpu=True,
     )
+    held_out = rows(X_VAL, Y_VAL)
+    if sets:
+        held_out = dict.fromkeys(sets, rows(X, Y)) | {sets[-1]: held_out}
     trainer = transformers.Trainer(
         transformers.BertForSequenceClassification(config),
         arguments,
         train_dataset=rows(X, Y),
-        eval_dataset=rows(X_VAL, Y_VAL),
+        eval_dataset=held_out,
         callbacks=[callback],
     )
     trainer.train()
-    assert_left_at_best(callback, trainer.evaluate()["eval_loss"])
+    return trainer
+
+
+@pytest.mark.parametrize(
+    ("sets", "monitor", "watched"),
+    [
+        ([], None, "eval_loss"),
+        (["train", "test", "dev"], None, "eval_dev_loss"),
+        (["news", "wiki"], "eval_wiki_loss", "eval_wiki_loss"),
+    ],
+)
+def test_hugging_face(sets, monitor, watched, tmp_path):
+    callback = callback_for("huggingface", "transformers", monitor=monitor)
+    trainer = hugging_face_fit(callback, tmp_path, sets)
+    assert callback.report.monitor == watched
+    assert_left_at_best(callback, trainer.evaluate()[watched])
+
+
+def test_hugging_face_names_a_missing_metric(tmp_path):
+    callback = callback_for("huggingface", "transformers", monitor="eval_wik_loss")
+    with pytest.raises(InputError, match="Did you mean 'eval_wiki_loss'"):
+        hugging_face_fit(callback, tmp_path, ["news", "wiki"])
+
+
+def test_boosters_do_not_stop_on_a_test_set():
+    callback = callback_for("xgboost")
+    import xgboost
+
+    train = xgboost.DMatrix(X, Y)
+    sets = [(xgboost.DMatrix(X_VAL, Y_VAL), "valid"), (train, "test")]
+    xgboost.train({"nthread": 1}, train, 20, evals=sets, callbacks=[callback], verbose_eval=False)
+    assert callback.report.monitor == "valid-rmse"
 
 
 @pytest.mark.parametrize("settings", [{}, {"booster": "dart", "rate_drop": 0.3}])

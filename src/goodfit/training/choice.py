@@ -1,19 +1,17 @@
-"""Which columns of a log to judge, and which way each is better."""
+"""Which columns of a log to judge."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
-from goodfit.training.history import LARGEST, History
+from goodfit.training.direction import Mode, direction_finding, higher_is_better
+from goodfit.training.history import History
 from goodfit.training.names import MetricName, counter_unit, metric
-from goodfit.training.trend import median, noise
 
-Mode = Literal["min", "max"]
 MAX_OTHERS = 24
 
 
@@ -28,19 +26,12 @@ class ColumnChoice:
     notes: tuple[Finding, ...]
 
 
-def check_mode(mode: str | None) -> None:
-    if mode not in (None, "min", "max"):
-        raise InputError(f"mode must be 'min' or 'max', not {mode!r}.")
-
-
 def choose_columns(
     history: History, monitor: str | None, train: str | None, mode: Mode | None
 ) -> ColumnChoice:
     monitor, train = _find(history, monitor), _find(history, train)
-    ranked = sorted(
-        (m for m in map(metric, history.columns) if m.kind != "bookkeeping"),
-        key=lambda m: _rank(m, history),
-    )
+    ranked = [m for m in map(metric, history.columns) if m.kind != "bookkeeping"]
+    ranked.sort(key=lambda m: _rank(m, history))
     held_out = [m for m in ranked if m.held_out and m.name != train]
     training = [m for m in ranked if not m.held_out and (m.known or m.split) and m.name != monitor]
     notes = []
@@ -50,37 +41,40 @@ def choose_columns(
         held_out = sorted((m for m in held_out if m not in training), key=lambda m: m != sets[-1])
         message = f"{sets[0].name} is taken for the training set, since it ends best."
         notes.append(Finding("assumed_training_set", message, advice="If not, use --train."))
-    if training and training[0].split and held_out:  # fastai's scores name no split
-        held_out += [m for m in training if m.kind == "score" and not m.split]
+    unmarked = [m for m in _unmarked_held_out(training, held_out, history) if m.name != train]
+    held_out, training = held_out + unmarked, [m for m in training if m not in unmarked]
 
     if monitor is None and held_out:
         monitor = _first_usable(held_out, history).name
+    counterparts = {_stems(m): m.name for m in training[::-1] if len(history.columns[m.name]) > 1}
     if train is None and training:
-        alike = [m for m in training if monitor and _stems(m) == _stems(metric(monitor))]
-        train = next((m for m in alike if len(history.columns[m.name].rows) > 1), training[0]).name
+        train = counterparts.get(_stems(metric(monitor or "")), training[0].name)
     if (primary := monitor or train) is None:
         raise _no_metrics(history)
     loss = next((m.name for m in training if m.kind == "loss"), train)
     others = tuple(m.name for m in held_out if m.name not in (monitor, train))[:MAX_OTHERS]
 
-    # The training curve of the same quantity shows the direction best: it is being optimised.
-    counterpart = train if train and same_quantity(primary, train) else primary
-    rises, inferred = (mode == "max", False) if mode else _direction(primary, history, counterpart)
-    if inferred:
-        notes.append(_direction_finding(primary, rises))
-    higher = {name: _direction(name, history, name)[0] for name in (train, loss, *others) if name}
-    higher |= {primary: rises, counterpart: rises}
+    higher = {name: higher_is_better(history, name) for name in (train, loss) if name}
+    for name in others:
+        higher[name] = higher_is_better(history, name, counterparts.get(_stems(metric(name))))
+    counterpart = train if monitor and train and same_quantity(monitor, train) else None
+    rises = mode == "max" if mode else higher_is_better(history, primary, counterpart)
+    if not mode and rises != metric(primary).higher_is_better:
+        notes.append(direction_finding(primary, rises))
+    higher |= {primary: rises, counterpart or primary: rises}
     return ColumnChoice(primary, monitor, train, loss, others, higher, tuple(notes))
 
 
-def preference(m: MetricName) -> tuple[bool, ...]:
-    """Sorts validation before test, and the whole loss before its parts, errors and scores."""
+def preference(m: MetricName) -> tuple[object, ...]:
+    """Sorts validation before test, a loss before errors and scores, and a whole before a part."""
     return (
         m.split == "test",
         m.quantity != ("loss",),
         not {"map", "95"}.issubset(m.quantity),  # what Ultralytics keeps; its losses are parts
+        "class" in m.quantity,
         *(m.kind != kind for kind in ("loss", "error", "score")),
         "step" in m.quantity,
+        () if m.kind == "loss" else m.narrowness,  # a loss's other words name its set
     )
 
 
@@ -90,26 +84,18 @@ def same_quantity(first: str, second: str) -> bool:
     return a.kind == b.kind and (_stems(a) <= _stems(b) or _stems(b) <= _stems(a))
 
 
-def _direction(name: str, history: History, evidence_from: str) -> tuple[bool, bool]:
-    """Whether higher is better, and whether that had to be inferred from how the run began."""
-    values = history.columns[evidence_from].values
-    values = values[np.abs(values) < LARGEST]
-    climb = median(values[1 : len(values) // 3 + 2]) - values[0] if len(values) > 1 else 0.0
-    named = metric(name).higher_is_better
-    if named is None:
-        return bool(climb > 0), True
-    if not named and len(values) > 2 and values.max() <= 0 and climb > 4 * noise(values):
-        return True, True  # a loss that was logged with its sign reversed
-    return named, False
-
-
-def _direction_finding(name: str, rises: bool) -> Finding:
-    return Finding(
-        "inferred_direction",
-        f"{'Higher' if rises else 'Lower'} {name} is taken as better, from how the run began.",
-        (name,),
-        advice=f"If not, use --mode {'min' if rises else 'max'}.",
-    )
+def _unmarked_held_out(
+    training: Sequence[MetricName], held_out: Sequence[MetricName], history: History
+) -> list[MetricName]:
+    """The errors and scores that name no split, where the framework validates with them."""
+    marked = {_stems(m) for m in held_out}
+    unmarked = [m for m in training if not m.split and m.kind != "loss" and _stems(m) not in marked]
+    if held_out and training and training[0].split:  # fastai, and Hugging Face's printed table
+        return unmarked
+    if "data_time" in history.columns and "loss" in history.columns:  # MMEngine
+        trained = history.columns["loss"].rows
+        return [m for m in unmarked if not np.isin(history.columns[m.name].rows, trained).any()]
+    return []
 
 
 def _find(history: History, name: str | None) -> str | None:
@@ -133,7 +119,7 @@ def _numbered_sets(held_out: Sequence[MetricName], history: History) -> list[Met
     counterparts = [m for m in numbered if m.quantity[1:] == numbered[0].quantity[1:]]
     if len(counterparts) < 2:
         return []
-    sign = -1 if _direction(counterparts[0].name, history, counterparts[0].name)[0] else 1
+    sign = -1 if higher_is_better(history, counterparts[0].name) else 1
     fitted = min(counterparts, key=lambda m: sign * history.columns[m.name].values[-1])
     return [fitted, *(m for m in counterparts if m != fitted)]
 
@@ -151,9 +137,9 @@ def _first_usable(held_out: Sequence[MetricName], history: History) -> MetricNam
     return held_out[0]
 
 
-def _stems(m: MetricName) -> set[str]:
+def _stems(m: MetricName) -> frozenset[str]:
     numbered = len(m.quantity) > 1 and m.quantity[0].isdecimal()
-    return {word[:3] for word in m.quantity[numbered:]}  # "acc" is "accuracy"
+    return frozenset(word[:3] for word in m.quantity[numbered:])  # "acc" is "accuracy"
 
 
 def _no_metrics(history: History) -> InputError:

@@ -7,8 +7,9 @@ from typing import Any
 
 from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
-from goodfit.training.choice import Mode, check_mode, choose_columns
+from goodfit.training.choice import choose_columns
 from goodfit.training.comparison import Comparison
+from goodfit.training.direction import Mode, check_mode
 from goodfit.training.findings import file_findings, run_findings
 from goodfit.training.history import History
 from goodfit.training.readers.files import read_file

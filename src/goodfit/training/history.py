@@ -40,6 +40,9 @@ class LogColumn:
     rows: Ints
     values: Floats
 
+    def __len__(self) -> int:
+        return len(self.values)
+
 
 @dataclass(frozen=True)
 class History:

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from goodfit.core.errors import InputError
-from goodfit.training.choice import Mode, check_mode
 from goodfit.training.curve import MARGIN
 from goodfit.training.diagnose import diagnose_history
+from goodfit.training.direction import Mode, check_mode
 from goodfit.training.history import History
 from goodfit.training.names import metric
 from goodfit.training.readers.cells import to_number

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from goodfit.core.errors import unknown_name
-from goodfit.training.choice import Mode, check_mode, preference, same_quantity
+from goodfit.training.choice import preference, same_quantity
+from goodfit.training.direction import Mode, check_mode
 from goodfit.training.monitor import Monitor, Unit
 from goodfit.training.names import metric
 from goodfit.training.report import LogReport
@@ -33,12 +34,12 @@ class BaseStopAtBest:
     ) -> bool:
         """Whether to stop. `metrics` that hold no validation result are passed over."""
         self._improved = False
-        held_out = sorted((m for m in map(metric, metrics) if m.held_out), key=preference)
         if self._monitor is None:
+            held_out = sorted((m for m in map(metric, metrics) if m.held_out), key=preference)
             name = self.monitor or default or next((m.name for m in held_out if m.known), None)
             if name is None or name not in metrics:
                 if name and (held_out or default):
-                    self._missing(name, metrics)
+                    raise unknown_name("metric", name, metrics)
                 return False
             self._monitor = Monitor(name, mode=self._mode_of(name), effort=self.effort, unit=unit)
         name = self._monitor.name
@@ -53,9 +54,6 @@ class BaseStopAtBest:
     def _mode_of(self, name: str) -> Mode | None:
         return self.mode
 
-    def _missing(self, name: str, metrics: Mapping[str, Any]) -> None:
-        raise unknown_name("metric", name, metrics)
-
     def _finish(self) -> None:
         if self._monitor:
             self.report = self._monitor.report()
@@ -66,8 +64,9 @@ class BaseStopAtBest:
 
 
 def last_held_out(sets: Iterable[str]) -> str | None:
-    """Among a booster's evaluation sets, the last that is not named as the training set."""
-    return next((name for name in reversed(list(sets)) if metric(name).split != "train"), None)
+    """A booster's last evaluation set: not the training set, and a test set only if alone."""
+    held_out = [name for name in reversed(list(sets)) if metric(name).split != "train"]
+    return min(held_out, key=lambda name: metric(name).split == "test", default=None)
 
 
 def weights_of(module: Any) -> dict[str, Any]:

@@ -1,12 +1,10 @@
 """Early stopping for Hugging Face."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from transformers import TrainerCallback
 
 from goodfit.training.callbacks.base import BaseStopAtBest, weights_of
-from goodfit.training.names import metric
 
 
 class StopAtBest(BaseStopAtBest, TrainerCallback):
@@ -17,7 +15,8 @@ class StopAtBest(BaseStopAtBest, TrainerCallback):
     Parameters
     ----------
     monitor : str, optional
-        The metric to watch. By default the evaluation loss.
+        The metric to watch. By default the evaluation loss: of several sets, the first that is
+        named neither as a test set nor as the training set.
     mode : {"min", "max"}, optional
         Where the metric is best. Required if its name does not tell.
     effort : float, default=1.0
@@ -45,12 +44,24 @@ class StopAtBest(BaseStopAtBest, TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._reset()
         self._training = True
+        self._first_step: int | None = None
+        self._first_metrics: dict[str, float] = {}
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if not self._training:
             return
         losses = ({"loss": each["loss"]} for each in reversed(state.log_history) if "loss" in each)
-        if self._observe(next(losses, {}) | kwargs["metrics"], state.global_step, "step"):
+        metrics = next(losses, {}) | kwargs["metrics"]
+        if self._first_step in (None, state.global_step):
+            # Each evaluation set comes in its own call, so choose anew until all have been seen.
+            self._reset()
+            self._first_step = state.global_step
+            metrics = self._first_metrics = self._first_metrics | metrics
+            if self.monitor and self.monitor not in metrics:
+                return
+        elif self._monitor is None:
+            metrics = self._first_metrics | metrics  # so that an error can list every name
+        if self._observe(metrics, state.global_step, "step"):
             control.should_training_stop = True
         if self._improved:
             self._best = weights_of(kwargs["model"])
@@ -60,8 +71,3 @@ class StopAtBest(BaseStopAtBest, TrainerCallback):
         if self._best is not None:
             kwargs["model"].load_state_dict(self._best)
         self._finish()
-
-    def _missing(self, name: str, metrics: Mapping[str, Any]) -> None:
-        # Each of several evaluation sets comes in its own call, with its name before "loss".
-        if any(metric(each).quantity == ("loss",) for each in metrics if each != "loss"):
-            super()._missing(name, metrics)

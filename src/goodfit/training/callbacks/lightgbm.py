@@ -6,7 +6,7 @@ from lightgbm import CVBooster, EarlyStopException
 
 from goodfit.core.errors import InputError
 from goodfit.training.callbacks.base import BaseStopAtBest, last_held_out
-from goodfit.training.choice import Mode
+from goodfit.training.direction import Mode
 
 
 class StopAtBest(BaseStopAtBest):
@@ -17,7 +17,8 @@ class StopAtBest(BaseStopAtBest):
     Parameters
     ----------
     monitor : str, optional
-        The set and metric to watch, as in "valid_0-l2". By default the last set's first metric.
+        The set and metric to watch, as in "valid_0-l2". By default the first metric of the last
+        validation set.
     mode : {"min", "max"}, optional
         Where the metric is best. Required if its name does not tell.
     effort : float, default=1.0

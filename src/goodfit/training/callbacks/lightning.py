@@ -47,7 +47,8 @@ class StopAtBest(BaseStopAtBest, Callback):
             return
         # Every process must decide from the same numbers.
         metrics = trainer.strategy.broadcast(to_row(trainer.callback_metrics))
-        if isinstance(trainer.val_check_interval, float) and trainer.val_check_interval == 1:
+        interval = getattr(trainer, "val_check_interval", None)  # unset if it is a time
+        if isinstance(interval, float) and interval == 1:
             trainer.should_stop |= self._observe(metrics, trainer.current_epoch, "epoch")
         else:
             trainer.should_stop |= self._observe(metrics, trainer.global_step, "step")

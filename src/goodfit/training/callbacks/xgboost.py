@@ -18,7 +18,8 @@ class StopAtBest(BaseStopAtBest, TrainingCallback):
     Parameters
     ----------
     monitor : str, optional
-        The set and metric to watch, as in "eval-rmse". By default the last metric of the last set.
+        The set and metric to watch, as in "eval-rmse". By default the last metric of the last
+        validation set.
     mode : {"min", "max"}, optional
         Where the metric is best. Required if its name does not tell.
     effort : float, default=1.0
