@@ -5,7 +5,7 @@ the loss on its training rows, on its validation rows and on 4,000 fresh rows (t
 
     python benchmarks/monitor.py [--runs 600] [--first-seed 2000]
 
-The constants in goodfit.training were chosen on seeds below 2000.
+The constants in goodfit.training were chosen on other runs, among them the seeds below 2000.
 """
 
 import argparse
@@ -162,11 +162,13 @@ def true_verdict(truth, length):
 
 
 def score_verdicts(runs):
-    said = defaultdict(Counter)
+    said, unmoved = defaultdict(Counter), 0
     for (train, valid, truth), length in product(runs, (10, 25, 50, 100)):
         if verdict := true_verdict(truth, length):
             report = goodfit.diagnose_log({"loss": train[:length], "val_loss": valid[:length]})
             said[verdict][report.verdict] += 1
+            first, least = train[0], train[:length].min()
+            unmoved += verdict == "good" and report.verdict == "underfit" and least > 0.97 * first
     print("\n| Truth |", " | ".join(f"Said {each}" for each in goodfit.Verdict), "| Right |")
     print("|---" * (len(goodfit.Verdict) + 2) + "|")
     for verdict, counts in sorted(said.items()):
@@ -174,6 +176,22 @@ def score_verdicts(runs):
         print(f"| {verdict} | {cells} | {counts[verdict] / counts.total():.0%} |")
     right, total = sum(said[each][each] for each in said), sum(c.total() for c in said.values())
     print(f"\nRight on {right} of {total} logs ({right / total:.1%}).")
+    print(f"Of the good logs called underfit, {unmoved} had lowered their training loss under 3%.")
+
+
+def score_intervals(runs):
+    """How often the interval holds what the validation loss gains in three times the steps."""
+    held, widths = [], []
+    for (train, valid, _), length in product(runs, (10, 25, 50, 100)):
+        report = goodfit.diagnose_log({"loss": train[:length], "val_loss": valid[:length]})
+        if report.reading.gain_interval:
+            low, high = report.reading.gain_interval
+            held.append(low <= valid[:length].min() - valid[: 3 * length].min() <= high)
+            widths.append(high / low if low else np.inf)
+    print(
+        f"\nThe interval holds the gain on {sum(held)} of {len(held)} logs ({np.mean(held):.1%})."
+    )
+    print(f"Its upper end is typically {np.median(widths):.0f} times its lower end.")
 
 
 if __name__ == "__main__":
@@ -185,3 +203,4 @@ if __name__ == "__main__":
     runs = np.array([simulate(seed) for seed in seeds])
     compare_stopping(runs)
     score_verdicts(runs)
+    score_intervals(runs)

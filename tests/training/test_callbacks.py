@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from goodfit import InputError
+from goodfit import InputError, diagnose_log
 
 os.environ.setdefault("KERAS_BACKEND", "torch")
 rng = np.random.default_rng(0)
@@ -42,13 +42,19 @@ def keras_fit(callbacks, epochs, **options):
     return model, model.fit(X, Y, epochs=epochs, callbacks=callbacks, **options)
 
 
-def test_keras(capsys, read):
+def test_keras(capsys, read, tmp_path):
     callback = callback_for("keras")
-    model, history = keras_fit([callback], MANY, verbose=1)
+    from keras.callbacks import CSVLogger, ModelCheckpoint
+
+    saver = ModelCheckpoint(tmp_path / "{epoch}.weights.h5", save_weights_only=True)
+    model, history = keras_fit([callback, saver, CSVLogger(tmp_path / "log.csv")], MANY, verbose=1)
     printed = read(capsys.readouterr().out)
     assert_left_at_best(callback, squared_error(model.predict(X_VAL, verbose=0)))
     assert callback.report.best_step == np.argmin(history.history["val_loss"])
     assert printed.held_out.values == pytest.approx(history.history["val_loss"], abs=1e-4)
+    for report in (printed, diagnose_log(tmp_path / "log.csv")):
+        model.load_weights(report.checkpoint.path)
+        assert_left_at_best(callback, squared_error(model.predict(X_VAL, verbose=0)))
 
 
 def test_best_weights_are_restored_though_the_fit_ran_to_its_end():
@@ -106,18 +112,20 @@ def test_lightning(interval, unit, tmp_path):
 
     torch.manual_seed(0)
     net = Net()
+    saver = lightning.pytorch.callbacks.ModelCheckpoint(monitor="val_loss")
     lightning.Trainer(
         accelerator="cpu",
-        callbacks=[callback],
+        callbacks=[callback, saver],
         max_epochs=MANY,
         val_check_interval=interval,
-        logger=False,
-        enable_checkpointing=False,
+        logger=lightning.pytorch.loggers.CSVLogger(tmp_path),
+        log_every_n_steps=1,
         enable_progress_bar=False,
         default_root_dir=tmp_path,
     ).fit(net, batches(X, Y, 24), batches(X_VAL, Y_VAL, 48))
     assert_left_at_best(callback, squared_error(net.layer(torch.tensor(X_VAL)).detach().numpy()))
     assert (callback.report.unit, callback.report.train) == (unit, "train_loss")
+    assert diagnose_log(tmp_path).checkpoint.path == saver.best_model_path
 
 
 def hugging_face_fit(callback, tmp_path, sets):

@@ -17,14 +17,22 @@ quick = settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 NAMES = ["epoch", "step", "loss", "val_loss", "val_acc", "val_x", "validation_0-l2", "valid_1-l2"]
+NAMES += ["lr", "metrics/mAP50-95", "a - val_loss", "b - val_loss"]
 JUNK = [b"", b"nan", b"-inf", b"1e999", b"\n", b",", b'"', b"\x00", b"\xff", b"{", b"-", b"9" * 400]
 LOGS = {
     "csv": lambda run: "epoch,loss,val_loss\n" + each(run, "{e},{loss},{val}\n"),
     "console": lambda run: each(run, "Epoch {e}/20\n9/9 [=] - loss: {loss} - val_acc: {acc}/1\n"),
     "lines": lambda run: each(run, '{{"step": {step}, "loss": {loss}, "val_loss": {val}}}\n'),
     "json": lambda run: json.dumps({"log_history": run}),
+    "notebook": lambda run: json.dumps(
+        {"nbformat": 4, "cells": [{"outputs": [printed(LOGS["console"](run))]}]}
+    ),
     "mlflow": lambda run: each(run, "1700000000000 {val} {e}\n"),
 }
+
+
+def printed(text):
+    return {"output_type": "stream", "text": text}
 
 
 def each(run, template):

@@ -107,3 +107,56 @@ def test_a_folder_without_logs_or_with_too_many_files(tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "MAX_ENTRIES", 2)
     with pytest.raises(InputError, match="More than 2 files"):
         diagnose_log(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("tag", "keys"),
+    [
+        ("Training vs. Validation Loss", ("Training", "Validation")),
+        ("Validation vs. Training Loss", ("Training", "Validation")),
+        ("run/losses", ("loss", "val_loss")),
+    ],
+)
+def test_tensorboard_add_scalars(tag, keys, writer, run, tmp_path):
+    with writer(tmp_path) as events:
+        for r in run:
+            events.add_scalars(tag, dict(zip(keys, (r["loss"], r["val"]), strict=True)), r["e"])
+    assert summary(diagnose_log(tmp_path)) == ("overfit", f"{tag}/{keys[1]}", f"{tag}/{keys[0]}", 8)
+
+
+def test_tensorboard_folders_outrank_the_tag(writer, run, tmp_path):
+    for folder, key in (("train", "loss"), ("val", "val")):
+        with writer(tmp_path / folder) as events:
+            for r in run:
+                events.add_scalar("train_loss", r[key], r["e"])
+    assert summary(diagnose_log(tmp_path)) == ("overfit", "train_loss/val", "train_loss/train", 8)
+
+
+def compare(tmp_path, **runs):
+    """The comparison of these runs, which must not depend on their order."""
+    paths = [tmp_path / f"{name}.json" for name in runs]
+    for path, log in zip(paths, runs.values(), strict=True):
+        path.write_text(json.dumps(log))
+    result, reverse = diagnose_log(paths), diagnose_log(paths[::-1])
+    assert (result.verdict, result.page().headline) == (reverse.verdict, reverse.page().headline)
+    assert result.to_dict()["best"] == reverse.to_dict()["best"]
+    return result
+
+
+def test_runs_are_ranked_only_by_what_they_share(run, tmp_path):
+    loss, acc = ([r[key] for r in run] for key in ("val", "acc"))
+    better = [each + 0.05 for each in acc]
+    apart = compare(tmp_path, a={"val_loss": loss}, b={"val_acc": acc})
+    assert (apart.best, apart.ranked, apart.verdict) == (None, (), "inconclusive")
+    assert "share no held-out metric" in apart._repr_html_()
+
+    shared = compare(tmp_path, a={"val_loss": loss, "val_acc": better}, b={"val_acc": acc})
+    assert shared.page().headline.startswith("a.json is best, with val_acc")
+
+    logs = [{"val_loss": loss}, {"val_acc": acc}] * 2
+    assert compare(tmp_path, **dict(zip("abcd", logs, strict=True))).best.monitor == "val_loss"
+
+
+def test_a_broken_validation_does_not_win(run, tmp_path):
+    result = compare(tmp_path, a={"val_loss": [r["val"] for r in run]}, b={"val_loss": [0] * 20})
+    assert result.best.source.endswith("a.json")

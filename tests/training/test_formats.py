@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import re
 from types import SimpleNamespace
 
 import pandas as pd
@@ -155,6 +156,34 @@ EPOCH_LOGS = {
         "Test: [0/9]\tLoss 5.5 (5.5)\nTest: [8/9]\tLoss 3.3 ({val})\n",
         "Test Loss",
     ),
+    "last batch and mean": (
+        "",
+        "Epoch {e}\nTrain: Loss 0.51 ( {loss})\nValidate: Time 0.1 (0.2)\tLoss 0.6 ({val})\n",
+        "Validate Loss",
+    ),
+    "value and deviation": (
+        "",
+        "epoch {e} loss {loss} (0.001) val loss {val} (0.02)\n",
+        "val loss",
+    ),
+    "mmengine": (
+        "",
+        "01/02 10:00:00 - mmengine - INFO - Epoch(train)  [{e}][10/12]  lr: 1.0e-02  loss: {loss}\n"
+        "01/02 10:00:01 - mmengine - INFO - Epoch(val) [{e}][3/3]  loss: {val}  time: 0.1\n",
+        "val loss",
+    ),
+    "mmengine by iterations": (
+        "",
+        "mmengine - INFO - Iter(train) [ {e}/20]  eta: 0:00:01  loss: {loss}\n"
+        "mmengine - INFO - Iter(val) [99/99]  loss: {val}\n",
+        "val loss",
+    ),
+    "llama factory": (
+        "",
+        '{{"current_steps": {e}, "total_steps": 20, "loss": {loss}, "epoch": 0.{e:02}}}\n'
+        '{{"current_steps": {e}, "total_steps": 20, "eval_loss": {val}, "epoch": 0.{e:02}}}\n',
+        "eval_loss",
+    ),
 }
 
 
@@ -193,8 +222,22 @@ def test_ways_of_saving(name, how, run, read):
     assert_is_the_run(read(SAVED_AS[how](written(name, run))), run)
 
 
-def test_decimal_commas(run, read):
-    assert_is_the_run(read(written("semicolons", run).replace(".", ",")), run)
+@pytest.mark.parametrize(
+    "name", ["semicolons", "no colons", "nanogpt", "logging module", "xgboost"]
+)
+def test_decimal_commas(name, run, read):
+    assert_is_the_run(read(re.sub(r"(?<=\d)\.", ",", written(name, run))), run)
+
+
+@pytest.mark.parametrize(
+    ("values", "best", "assumed"),
+    [("2,303 1,204 0,999", 0.999, 0), ("2,303 1,204 999", 999, 0), ("2,303 1,204", 1.204, 1)],
+)
+def test_a_comma_before_three_digits(values, best, assumed, read):
+    lines = (f"epoch {e} val loss: {value}\n" for e, value in enumerate(values.split()))
+    report = read("warning\n" * 600 + "".join(lines))
+    assert report.best_value == best
+    assert [each.kind for each in report.findings] == ["assumed_decimal_comma"] * assumed
 
 
 def test_rows_in_any_order(run, read):
@@ -281,6 +324,17 @@ def test_ultralytics_console(run, read):
     )
     report = read("".join(epoch.format(**row) for row in run) + "all 128 929 0.6 0.5 0.9 0.99\n")
     assert (report.monitor, report.best_step, report.points) == ("metrics/mAP50-95", 8, 20)
+
+
+def test_ultralytics_classification_console(run, read):
+    epoch = (
+        "\n  Epoch  GPU_mem  loss  Instances  Size\n"
+        "  {e}/20  0G  9.9  8  64: 50% ━━── 1/2\r  {e}/20  0G  {loss}  8  64: 100% ━━━━ 2/2\n"
+        "  classes  top1_acc  top5_acc: 100% ━━━━ 1/1 7.0it/s 0.1s\n  all  {acc}  1\n"
+    )
+    report = read("".join(epoch.format(**row) for row in run) + "  all  0.99  1\n")
+    assert (report.monitor, report.best_step, report.points) == ("metrics/accuracy_top1", 8, 20)
+    assert report.training.values == pytest.approx([row["loss"] for row in run])
 
 
 @pytest.mark.parametrize("name", ["keras csv", "keras 3", "json lines", "xgboost"])

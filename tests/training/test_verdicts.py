@@ -220,7 +220,7 @@ def test_outside_curves_with_a_known_truth(shared):
     cases = [json.loads(line) for line in (shared / "trials/curves.jsonl").read_text().splitlines()]
     said = [diagnose_log({"loss": c["train"], "val_loss": c["valid"]}).verdict for c in cases]
     assert (
-        np.mean([each == case["verdict"] for each, case in zip(said, cases, strict=True)]) >= 0.94
+        np.mean([each == case["verdict"] for each, case in zip(said, cases, strict=True)]) >= 0.96
     )
 
 
@@ -230,6 +230,21 @@ def test_outside_real_logs(shared):
     for entry in json.loads((shared / "data/logs/index.json").read_text()):
         report = diagnose_log(shared / "data/logs" / entry["file"])
         assert report.best_step == entry["best_at"], entry["file"]
-        assert report.best_value == pytest.approx(entry["best_value"]), entry["file"]
+        if "best_value" in entry:
+            assert report.best_value == pytest.approx(entry["best_value"]), entry["file"]
         disagreements += entry["verdict"] not in (None, report.verdict)
-    assert disagreements <= 2
+    assert disagreements <= 1
+
+
+def test_the_interval_holds_on_outside_real_logs_cut_short(shared):
+    pytest.importorskip("tensorboard")
+    held = []
+    for entry in json.loads((shared / "data/logs/index.json").read_text()):
+        whole = diagnose_log(shared / "data/logs" / entry["file"]).held_out
+        losses = whole.values if whole and not whole.higher_is_better else []
+        for length in {len(losses) // parts for parts in (3, 4, 5, 7, 10, 20)} - {0}:
+            if interval := diagnose_log({"val_loss": losses[:length]}).reading.gain_interval:
+                gain = losses[:length].min() - losses[: 3 * length].min()
+                held.append(interval[0] <= gain <= interval[1])
+    assert len(held) > 20
+    assert np.mean(held) >= 0.9

@@ -29,7 +29,7 @@ def log(
 ) -> None:
     """Diagnose a training run from its log, or rank several runs.
 
-    Reads CSV, JSON, JSON Lines, console output, and TensorBoard, MLflow and CatBoost folders.
+    Reads CSV, JSON, JSON Lines, console output, notebooks, TensorBoard, MLflow and CatBoost.
 
     \b
     Examples:
@@ -46,7 +46,8 @@ def log(
     check_paths(report, paths)
     result = diagnose_log(paths, monitor=monitor, train=train, mode=mode)
     runs = result.runs if isinstance(result, Comparison) else (result,)
-    check_paths(report, [Path(run.source) for run in runs])  # logs that were found in a folder
+    found = [Path(run.source) for run in runs]  # in a folder, or as runs inside a file
+    check_paths(report, [*found, *(each.parent for each in found)])
     seen = {str(run.verdict) for run in runs}
     seen |= {finding.kind for each in (result, *runs) for finding in each.findings}
     deliver(result, as_json, report, failed=bool(wanted & seen))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from goodfit.core.verdict import Verdict
 from goodfit.show.page import Chart, Marker, Page, Section, Text
 from goodfit.show.result import Result
 from goodfit.show.words import TONES, listing, notice
+from goodfit.training.choice import preference
 from goodfit.training.curve import AS_GOOD
 from goodfit.training.names import metric
+from goodfit.training.reasons import Reason
 from goodfit.training.report import LabelledCurve, LogReport, curves_chart, readings_table
-from goodfit.training.wording import CAVEAT, figure, place
+from goodfit.training.wording import CAVEAT, figure
 
 MAX_CURVES = 5
 
@@ -40,10 +42,10 @@ class Comparison(Result):
     ----------
     runs : tuple of LogReport
         The ranked runs, then the others.
-    best : LogReport
-        The first run.
+    best : LogReport or None
+        The first ranked run. None if the runs share no held-out metric.
     verdict : Verdict
-        The verdict on the best run.
+        The verdict on the best run, or inconclusive if there is none.
 
     See Also
     --------
@@ -63,28 +65,29 @@ class Comparison(Result):
     findings: tuple[Finding, ...] = ()
 
     @classmethod
-    def of(cls, reports: Sequence[LogReport], findings: tuple[Finding, ...]) -> "Comparison":
-        counts = Counter(filter(None, map(_metric_key, reports)))
-        common = max(counts, key=counts.__getitem__, default=())
-        ranked = sorted((each for each in reports if _metric_key(each) == common), key=_best_loss)
-        return cls(tuple(ranked), tuple(r for r in reports if _metric_key(r) != common), findings)
+    def of(
+        cls, reports: Sequence[LogReport], shared: Sequence[bool], findings: tuple[Finding, ...]
+    ) -> "Comparison":
+        ranked = sorted(compress(reports, shared), key=lambda run: (_best_loss(run), run.source))
+        unranked = compress(reports, (not each for each in shared))
+        return cls(tuple(ranked), tuple(unranked), findings)
 
     @property
     def runs(self) -> tuple[LogReport, ...]:
         return self.ranked + self.unranked
 
     @property
-    def best(self) -> LogReport:
-        return self.runs[0]
+    def best(self) -> LogReport | None:
+        return self.ranked[0] if self.ranked else None
 
     @property
     def verdict(self) -> Verdict:
-        return self.best.verdict
+        return self.best.verdict if self.best else Verdict.INCONCLUSIVE
 
     def _fields(self) -> Mapping[str, Any]:
         return {
             "verdict": self.verdict,
-            "best": self.best.source if self.ranked else None,
+            "best": self.best.source if self.best else None,
             "runs": [
                 {"rank": rank if rank <= len(self.ranked) else None, **run.to_dict()}
                 for rank, run in enumerate(self.runs, start=1)
@@ -93,15 +96,15 @@ class Comparison(Result):
         }
 
     def chart(self) -> Chart:
-        best = self.best
+        if not (best := self.best) or best.reading.best_step is None:
+            return self.runs[0].chart()
         curves: list[LabelledCurve] = [
             (run.held_out, self._label(run), "series")
             for run in self.ranked
             if run.held_out and run.unit == best.unit
         ]
-        if not curves or best.best_step is None:
-            return best.chart()
-        marker = Marker(best.best_step, f"best: {place(best.unit, best.best_step)}", "best")
+        step = best.reading.best_step
+        marker = Marker(step, f"best: {best.numbering.place(step)}", "best")
         title = f"{self._label(best)} reaches the best {best.monitor}"
         return curves_chart(title, best.unit, curves[:MAX_CURVES], [marker])
 
@@ -114,9 +117,10 @@ class Comparison(Result):
                 used = dict.fromkeys(f"{r.monitor or 'none'} (by {r.unit})" for r in runs)
                 columns = Text(f"Held out: {listing(used)}.", muted=True)
                 sections.append(Section(title, [table, columns]))
-        steps = [Text(best.headline), *map(Text, best.advice), Text(CAVEAT, muted=True)]
-        sections.append(Section(f"What to try for {self._label(best)}", steps))
-        if findings := best.findings + self.findings:
+        if best:
+            steps = [Text(best.headline), *map(Text, best.advice), Text(CAVEAT, muted=True)]
+            sections.append(Section(f"What to try for {self._label(best)}", steps))
+        if findings := (best.findings if best else ()) + self.findings:
             sections.append(Section("Also noticed", [notice(each) for each in findings]))
         preface = (
             f"Read {len(self.runs)} runs. The ranking holds if they share their held-out rows."
@@ -127,9 +131,12 @@ class Comparison(Result):
     @property
     def _headline(self) -> str:
         best = self.best
-        if not self.ranked or not best.held_out:
-            return "No run has a held-out value to rank by."
-        reached = f"{best.monitor} {figure(best.best_value)} at {place(best.unit, best.best_step)}"
+        if not best or not best.held_out:
+            return "These runs share no held-out metric to rank them by."
+        place = best.numbering.place(best.reading.best_step)
+        reached = f"{best.monitor} {figure(best.best_value)} at {place}"
+        if len(self.ranked) == 1:
+            return f"Only {self._label(best)} has a held-out metric to go by: {reached}."
         slack = max(AS_GOOD * best.held_out.scale, 2 * best.held_out.trend.noise)
         close = [
             self._label(r) for r in self.ranked[1:] if _best_loss(r) - _best_loss(best) <= slack
@@ -147,10 +154,32 @@ class Comparison(Result):
         return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
 
 
-def _metric_key(report: LogReport) -> tuple[object, ...] | None:
-    if report.monitor is None or report.best_value is None:
-        return None
-    return metric(report.monitor).quantity, report.higher_is_better
+def shared_monitors(reports: Sequence[LogReport], among_others: bool) -> list[str | None]:
+    """For each run, its column of the metric that most runs share, or None if it has none."""
+    columns = [_usable_columns(report, among_others) for report in reports]
+    counts = Counter(key for each in columns for key in each)
+    monitors = Counter(next(iter(each)) for each in columns if each)
+    order = {key: preference(metric(name)) for each in columns for key, name in each.items()}
+    # The order of the runs must not break a tie.
+    common = min(counts, key=lambda k: (-counts[k], -monitors[k], order[k], k), default=None)
+    if common is None or (counts[common] == 1 and monitors.total() > 1):
+        return [None] * len(reports)
+    return [each.get(common) for each in columns]
+
+
+def _usable_columns(report: LogReport, among_others: bool) -> dict[tuple[str, ...], str]:
+    """A run's held-out columns by what they measure, its monitor first."""
+    if report.monitor is None or report.reading.reason == Reason.BROKEN_VALIDATION:
+        return {}
+    split = metric(report.monitor).split
+    columns: dict[tuple[str, ...], str] = {}
+    for reading in (report.reading, *report.others * among_others):
+        m = metric(str(reading.name))
+        # Validation rows in one run are not set against test rows in another that has both.
+        if reading.best_value is not None and m.split in (split, None):
+            higher = report.higher_is_better if reading is report.reading else m.higher_is_better
+            columns.setdefault((*m.quantity, str(higher)), m.name)
+    return columns
 
 
 def _best_loss(report: LogReport) -> float:

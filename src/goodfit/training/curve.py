@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from goodfit.training.names import metric
+from goodfit.training.numbering import as_step
 from goodfit.training.trend import Floats, Trend, change_scale, smooth
 
+MIN_POINTS = 5  # for a verdict
 # Shares of the curve's scale.
 AS_GOOD = 0.01
 MARGIN = 0.03  # a change that matters
-# Standard errors. A rise needs more, because the minimum is the lowest of many noisy points.
-SIGNIFICANT_RISE, SIGNIFICANT_GAIN = 3.5, 2.0
+OVERFIT_RISE = 0.0375  # a smaller rise on validation rows is often none on fresh rows
+SIGNIFICANT_RISE = 3.5  # standard errors: many, as the minimum is the lowest of many noisy points
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class MetricCurve:
         return int(self.losses.argmin())
 
     @property
+    def best_step(self) -> float:
+        return as_step(self.steps[self.best])
+
+    @property
     def not_finite_from(self) -> float | None:
         """The step from which no value is finite, if that outlasts every gap it recovered from."""
         finite = np.flatnonzero(np.isfinite(self.logged_values))
@@ -68,7 +74,7 @@ class MetricCurve:
 
     @property
     def worsened(self) -> bool:
-        return self.certain_rise > MARGIN * self.scale
+        return self.certain_rise > OVERFIT_RISE * self.scale
 
     @property
     def learnt(self) -> bool:
@@ -81,9 +87,26 @@ class MetricCurve:
         inside = 2 < self.best < len(self.losses) - 1
         return inside and self.trend.minimum - self.losses[self.best] > depth
 
+    def value_at(self, step: float) -> float:
+        return float(np.interp(step, self.steps, self.values))
+
     def level_at(self, step: float) -> float:
         return float(np.interp(step, self.trend.steps, self.trend.level))
 
     def before(self, step: float) -> "MetricCurve":
         values = np.where(self.logged_steps < step, self.logged_values, np.nan)
         return replace(self, logged_values=values)
+
+    def followed_by(self, later: "MetricCurve", offset: float) -> "MetricCurve":
+        """This curve and that of the next fit, whose steps are moved on by `offset`."""
+        if later.rows[1] <= self.rows[1]:  # that fit did not log this metric
+            return self
+        steps = later.logged_steps + offset
+        new = steps > self.logged_steps[-1]
+        return replace(
+            self,
+            logged_steps=np.append(self.logged_steps, steps[new]),
+            logged_values=np.append(self.logged_values, later.logged_values[new]),
+            rows=(self.rows[0], later.rows[1]),
+            resumed_at=(*self.resumed_at, *(step + offset for step in later.resumed_at)),
+        )

@@ -5,19 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from heapq import merge
+from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
-from goodfit.core.errors import InputError
 from goodfit.training.curve import MetricCurve
 from goodfit.training.names import counter_unit, metric
+from goodfit.training.restarts import (
+    Ints,
+    count_distinct,
+    has_batch_values,
+    one_per_step,
+    split_at_restarts,
+)
 from goodfit.training.trend import Floats
 
-Ints = NDArray[np.int64]
-
 INDEX = "index"  # the unit of a log that numbers nothing: 0 for the first value, and so on
-MAX_RESTARTS = 1000
+EPOCHS = "epochs_elapsed"  # the epoch, in a log whose framework counts by steps
 LARGEST = 1e100  # beyond this, a value counts as infinite, which keeps its square finite
 
 
@@ -27,10 +32,12 @@ class Event(Enum):
     HEADER = auto()  # a table starts, perhaps again
     DAMAGED = auto()  # a line could not be read
     CUT_OFF = auto()  # the log ends in the middle of a record
+    UNEVEN = auto()  # rows are printed lines or stretched lists, so their count is not of steps
+    ASSUMED_COMMA = auto()  # nothing shows whether 1,234 is a little over one or a thousand
 
 
-Segment = tuple[Ints, tuple[float, ...]]  # the members of a run, and where it was resumed
 LogRows = Iterable[Mapping[str, float] | Event]
+TimedRow = tuple[float, Mapping[str, float] | Event]  # when it was logged, and what
 
 
 @dataclass(frozen=True)
@@ -65,44 +72,64 @@ class History:
         columns = {key: LogColumn(np.asarray(a), np.asarray(b)) for key, (a, b) in cells.items()}
         return cls(name, restore_nan_losses(columns), dict(events))
 
+    @classmethod
+    def from_series(cls, name: str, series: Iterable[Iterable[TimedRow]]) -> "History":
+        """Several series as one log, so that restarts fall in the same place in each."""
+        return cls.from_rows(name, map(itemgetter(1), merge(*series, key=itemgetter(0))))
+
+    @property
+    def curve_names(self) -> frozenset[str]:
+        """The columns that look like a metric and have several values."""
+        metrics = (metric(name) for name, column in self.columns.items() if len(column) > 1)
+        return frozenset(m.name for m in metrics if m.known or (m.split and m.kind == "unknown"))
+
+    def counter(self, unit: str) -> LogColumn | None:
+        """The column that counts in `unit`."""
+        named = (each for key, each in self.columns.items() if counter_unit(key) == unit)
+        return next(named, None)
+
     def unit_for(self, name: str) -> str:
         """The coarsest counter that tells the values of a column apart."""
         column = self.columns[name]
-        epochs = self._steps(column, "epoch")
-        for unit in ("epoch", "step", "iteration"):
-            steps = self._steps(column, unit)
-            ticks = _count_distinct(steps)
-            if ticks < min(2, len(column.values)) or _has_batch_values(steps, column.values):
+        epochs = self.steps_of(column, "epoch")
+        fractions = np.any(np.floor(epochs) < epochs)  # no checkpoint is named after epoch 1.78
+        for unit in ("step", "epoch", "iteration") if fractions else ("epoch", "step", "iteration"):
+            steps = self.steps_of(column, unit)
+            ticks = count_distinct(steps)
+            if ticks < min(2, len(column.values)) or has_batch_values(steps, column.values):
                 continue
             # A step count that starts again in every epoch cannot order the values.
             if not np.any((np.diff(steps) < 0) & (np.diff(epochs) > 0)):
                 return unit
-        return "epoch" if _count_distinct(epochs) > 2 and not metric(name).held_out else INDEX
+        return "epoch" if count_distinct(epochs) > 2 and not metric(name).held_out else INDEX
 
     def curves(self, name: str, unit: str, primary: str, higher: bool) -> list[MetricCurve]:
-        """A column's curve in each run. Without a counter, steps count the rows of `primary`."""
+        """A column's curve in each run. Without a counter, steps follow `primary`."""
         column = self.columns[name]
         if unit == INDEX:
-            counted_rows = self.columns[primary].rows
+            counted_rows = self._indexed_rows(primary)
             steps = np.interp(column.rows, counted_rows, np.arange(len(counted_rows)))
         else:
-            steps = self._steps(column, unit)
+            steps = self.steps_of(column, unit)
         timed = np.flatnonzero(np.isfinite(steps))
         tables = np.searchsorted(self.events.get(Event.HEADER, []), column.rows[timed])
         values = np.where(np.abs(column.values) < LARGEST, column.values, np.nan)
         curves = []
-        for members, resumed_at in _split_at_restarts(steps[timed], tables, counted=unit != INDEX):
+        for members, resumed_at in split_at_restarts(steps[timed], tables, counted=unit != INDEX):
             chosen = timed[members]
             span = int(column.rows[chosen].min()), int(column.rows[chosen].max())
-            points = _one_per_step(steps[chosen], values[chosen])
+            points = one_per_step(steps[chosen], values[chosen])
             curves.append(MetricCurve(name, *points, higher, span, resumed_at))
         return curves
 
-    def _steps(self, column: LogColumn, unit: str) -> Floats:
+    def _indexed_rows(self, primary: str) -> Ints:
+        """The rows that an index counts. In a table, those without a validation count too."""
+        rows, longest = self.columns[primary].rows, max(self.columns.values(), key=len).rows
+        return longest if Event.UNEVEN not in self.events and np.isin(rows, longest).all() else rows
+
+    def steps_of(self, column: LogColumn, unit: str) -> Floats:
         """The latest count at each row of `column`; NaN before the first."""
-        counter = next(
-            (each for key, each in self.columns.items() if counter_unit(key) == unit), None
-        )
+        counter = self.counter(unit)
         if counter is None:
             return np.full(len(column.rows), np.nan)
         known = np.abs(counter.values) < LARGEST
@@ -128,55 +155,3 @@ def restore_nan_losses(columns: dict[str, LogColumn]) -> dict[str, LogColumn]:
         for key in losses
         if len(columns[key].rows) == len(blank) - len(lost)
     }
-
-
-def _count_distinct(steps: Floats) -> int:
-    """How many times a counter takes a new value."""
-    known = steps[np.isfinite(steps)]
-    return int(np.count_nonzero(np.diff(known))) + bool(len(known))
-
-
-def _has_batch_values(steps: Floats, values: Floats) -> bool:
-    """Whether steps often hold several different values, rather than a rare repeat."""
-    again = (np.diff(steps) == 0) & (values[1:] != values[:-1]) & np.isfinite(values[:-1])
-    return int(np.count_nonzero(again)) > max(_count_distinct(steps) / 2, 2)
-
-
-def _split_at_restarts(steps: Floats, tables: Ints, counted: bool) -> list[Segment]:
-    """The members of each run, and the steps at which it was resumed.
-
-    A counter that returns to its start begins a new run. One that goes back part of the way
-    resumes from a checkpoint, and what it repeats replaces what was lost.
-    """
-    if not len(steps):
-        return []
-    order = np.argsort(steps, kind="stable")
-    if counted and np.all(np.diff(steps[order]) > 0):  # one run, however its rows were sorted
-        return [(order, ())]
-    moves, new_table = np.diff(steps), np.diff(tables) > 0
-    cuts = np.flatnonzero((moves < 0) | (new_table & (moves == 0)) if counted else new_table) + 1
-    if len(cuts) > MAX_RESTARTS:
-        raise InputError(
-            f"The log starts again {len(cuts):,} times, and the limit is {MAX_RESTARTS:,}. "
-            "Give each run its own file, with its rows in order."
-        )
-    runs: list[Segment] = []
-    for part in np.split(np.arange(len(steps)), cuts):
-        start = float(steps[part[0]])
-        if not runs or not counted or start <= steps[runs[-1][0][0]]:
-            runs.append((part, ()))
-        elif steps[part[-1]] > start:  # a single old step is a summary line
-            members, resumed_at = runs.pop()
-            runs.append((np.append(members[steps[members] < start], part), (*resumed_at, start)))
-    return runs
-
-
-def _one_per_step(steps: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Batch values are averaged. Otherwise the first counts, since a later one is a final test."""
-    starts = np.flatnonzero(np.diff(steps, prepend=-np.inf))
-    if not _has_batch_values(steps, values):
-        return steps[starts], values[starts]
-    finite = np.isfinite(values)
-    sums = np.add.reduceat(np.where(finite, values, 0), starts)
-    counts = np.add.reduceat(finite.astype(float), starts)
-    return steps[starts], sums / np.where(counts > 0, counts, np.nan)

@@ -23,12 +23,15 @@ from goodfit.show.page import (
 )
 from goodfit.show.result import Result
 from goodfit.show.words import TONES, count, notice
+from goodfit.training.checkpoints import Checkpoint
 from goodfit.training.choice import same_quantity
 from goodfit.training.curve import MetricCurve
 from goodfit.training.history import INDEX
+from goodfit.training.numbering import Numbering
+from goodfit.training.reasons import Reason
 from goodfit.training.trend import downsample
-from goodfit.training.verdict import CurveVerdict, Reason
-from goodfit.training.wording import CAVEAT, advice, figure, headline, place
+from goodfit.training.verdict import CurveVerdict
+from goodfit.training.wording import CAVEAT, advice, figure
 
 LabelledCurve = tuple[MetricCurve, str, Role]
 
@@ -43,8 +46,13 @@ class LogReport(Result):
     ----------
     source : str
         The path of the log.
-    unit : {"epoch", "step", "iteration", "index"}
-        What a step is. A log without a counter is indexed from 0.
+    numbering : Numbering
+        How the log counts its steps.
+    headline : str
+        The verdict in words, with the checkpoint to keep.
+    checkpoint : Checkpoint or None
+        The weights to keep: their `step`, the framework's `name` for them, and their `path` if
+        they lie beside the log. None if the log cannot tell.
     reading : CurveVerdict
         The verdict on the monitor, with its figures.
     runs : tuple of CurveVerdict
@@ -60,8 +68,8 @@ class LogReport(Result):
     ----------
     verdict : Verdict
         Overfit, underfit, good, diverged or inconclusive.
-    headline : str
-        The verdict in words.
+    unit : {"epoch", "step", "iteration", "index"}
+        What a step is. A log without a counter is indexed from 0.
     advice : list of str
         What to try next. None of it was tried.
     monitor, train : str or None
@@ -87,7 +95,9 @@ class LogReport(Result):
     """
 
     source: str
-    unit: str
+    numbering: Numbering = field(repr=False)
+    headline: str
+    checkpoint: Checkpoint | None
     reading: CurveVerdict
     runs: tuple[CurveVerdict, ...] = field(repr=False)
     others: tuple[CurveVerdict, ...] = field(repr=False)
@@ -113,7 +123,12 @@ class LogReport(Result):
 
     @property
     def best_step(self) -> float | None:
-        return self.reading.best_step
+        step = self.reading.best_step
+        return None if step is None else self.numbering.logged(step)
+
+    @property
+    def unit(self) -> str:
+        return self.numbering.unit
 
     @property
     def best_value(self) -> float | None:
@@ -124,17 +139,14 @@ class LogReport(Result):
         return self.reading.points
 
     @property
-    def headline(self) -> str:
-        return headline(self.reading, self.unit, self.held_out, self.training)
-
-    @property
     def advice(self) -> list[str]:
-        return advice(self.reading, self.unit)
+        return advice(self.reading, self.checkpoint)
 
     def _fields(self) -> Mapping[str, Any]:
         reading = asdict(self.reading)
         del reading["name"]
-        names = "source monitor train higher_is_better unit headline advice findings runs others"
+        names = "source monitor train higher_is_better unit best_step headline checkpoint advice"
+        names += " findings runs others"
         return reading | {name: getattr(self, name) for name in names.split()}
 
     def chart(self) -> Chart:
@@ -142,11 +154,10 @@ class LogReport(Result):
         roles: dict[Role, MetricCurve | None] = {"train": train, "held_out": self.held_out}
         curves = [(curve, curve.name, role) for role, curve in roles.items() if curve]
         marks: list[Mark] = []
-        if self.best_step is not None and self.reading.reason != Reason.NEVER_LEARNT:
+        if self.checkpoint and (best := self.reading.best_step) is not None:
             if (good := self.reading.good_steps) and good[0] < good[1]:
                 marks.append(Region(*good, "as good", "good"))
-            label = f"best: {place(self.unit, self.best_step)}"
-            marks.append(Marker(self.best_step, label, "best"))
+            marks.append(Marker(best, f"best: {self.numbering.place(best)}", "best"))
         return curves_chart(self._title, self.unit, curves, marks)
 
     def page(self, pictures: bool = True) -> Page:
@@ -183,21 +194,23 @@ class LogReport(Result):
 
     @property
     def _title(self) -> str:
+        reading = self.reading
+        if reading.reason == Reason.WORSENED:
+            return f"Overfits after {self.numbering.place(reading.best_step)}"
         return {
-            Verdict.OVERFIT: f"Overfits after {place(self.unit, self.best_step)}",
-            Verdict.DIVERGED: f"Diverges at {place(self.unit, self.reading.diverged_at)}",
+            Verdict.DIVERGED: f"Diverges at {self.numbering.place(reading.diverged_at)}",
             Verdict.GOOD: "Levels off near its best",
-        }.get(self.verdict, self.reading.reason.replace("_", " ").capitalize())
+        }.get(self.verdict, reading.reason.replace("_", " ").capitalize())
 
     def _figures(self) -> list[Block]:
         reading = self.reading
-        if not self.held_out or not reading.good_steps:
+        if not self.held_out or not reading.good_steps or reading.best_step is None:
             return []
-        first, last = reading.good_steps
-        end = f"{self.held_out.logged_steps[-1]:.10g}"
+        steps = (reading.best_step, *reading.good_steps, self.held_out.logged_steps[-1])
+        best, first, last, end = map(self.numbering.label, steps)
         rows = [
-            ["best", str(reading.best_step), figure(reading.best_value)],
-            *([["as good", f"{first} to {last}", ""]] if first < last else []),
+            ["best", best, figure(reading.best_value)],
+            *([["as good", f"{first} to {last}", ""]] if first != last and self.checkpoint else []),
             ["last", end, figure(reading.last_value)],
         ]
         return [Table(["", self.unit, str(self.monitor)], rows)]

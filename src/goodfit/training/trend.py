@@ -1,6 +1,7 @@
-"""Smooth a noisy curve and project it forward. Here, lower is always better."""
+"""Smooth a noisy curve. Here, lower is always better."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -33,6 +34,30 @@ class Trend:
     @property
     def end(self) -> float:
         return float(self.level[-1])
+
+    @cached_property
+    def times(self) -> Floats:
+        """The share of the run that has passed at each step."""
+        elapsed = self.steps - self.steps[0] + (self.steps[1] - self.steps[0])
+        return elapsed / elapsed[-1] + 1e-9 * np.arange(len(elapsed))  # distinct despite rounding
+
+    def pace(self, start: float, stop: float) -> tuple[float, float]:
+        """The fall per run length between two shares of the run, and its standard error."""
+        first, last = np.searchsorted(self.times, (start + 1e-6, stop + 1e-6))
+        last = max(last, 3)
+        part = slice(min(first, last - 3), last)
+        times = self.times[part] - self.times[part].mean()
+        spread = float(times @ times)
+        fall = -float(times @ self.despiked[part]) / spread
+        return fall, noise(self.values[max(first - 5, 0) : last]) / spread**0.5
+
+    @cached_property
+    def despiked(self) -> Floats:
+        """The values, each clipped to what noise and slope allow around its level."""
+        moves = np.abs(np.diff(self.level[len(self.level) // 3 :]))
+        slope = median(moves) if len(moves) else 0.0
+        reach = 3 * self.noise + 1.5 * slope * self.widths
+        return np.clip(self.values, self.level - reach, self.level + reach)
 
     @property
     def rise(self) -> float:
@@ -91,39 +116,6 @@ def noise(values: Floats) -> float:
     if len(values) < 3:
         return 0.0
     return _MAD_TO_SD * median(np.abs(np.diff(values, 2))) / 6**0.5
-
-
-def projected_gain(trend: Trend) -> tuple[float, float]:
-    """The further fall if the run went on to three times its length, and its standard error.
-
-    An exponential decay is fitted to the last 70% of the run, with spikes clipped. The fall is
-    at most what the latest pace would bring in one more run length.
-    """
-    elapsed = trend.steps - trend.steps[0] + (trend.steps[1] - trend.steps[0])
-    times = elapsed / elapsed[-1] + 1e-9 * np.arange(len(elapsed))  # distinct despite rounding
-    late = min(int(np.searchsorted(times, 0.301)), len(times) - 4)
-    reach = 3 * trend.noise + 1.5 * median(np.abs(np.diff(trend.level[late:]))) * trend.widths
-    values = np.clip(trend.values, trend.level - reach, trend.level + reach)[late:]
-    values -= values.mean()
-    rates = np.geomspace(0.2, min(12, 0.7 * len(times)), 80)  # a few points cannot show a fast one
-    decays = np.exp(np.outer(rates, 1 - times[late:]))
-    decays -= decays.mean(axis=1, keepdims=True)
-    spreads = (decays**2).sum(axis=1)
-    heights = decays @ values / spreads
-    misfits = ((values - heights[:, None] * decays) ** 2).sum(axis=1)
-    best = misfits.argmin()
-    share = 1 - np.exp(-2 * rates[best])
-    gain = min(heights[best] * share, _last_pace(trend, times))
-    return float(gain), float(share * np.sqrt(misfits[best] / (len(values) - 3) / spreads[best]))
-
-
-def _last_pace(trend: Trend, times: Floats) -> float:
-    """The fall per run length over the last 15%: the median of all slopes, plus half its error."""
-    size = max(4, int(0.15 * len(times)))
-    times, values = times[-size:], trend.values[-size:]
-    first, second = np.triu_indices(size, 1)
-    pace = median((values[first] - values[second]) / (times[second] - times[first]))
-    return max(pace + 0.5 * trend.noise / float(times.std() * size**0.5), 0.0)
 
 
 def change_scale(losses: Floats, level: float, is_score: bool) -> float:

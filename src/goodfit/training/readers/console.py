@@ -1,70 +1,51 @@
-"""The lines that a training loop prints: Keras, boosted trees, and loops written by hand.
-
-A line is split at its numbers. The text between them is the same from epoch to epoch, so what
-each number means is worked out once for each such text.
-"""
+"""The lines that a training loop prints: Keras, boosted trees, and loops written by hand."""
 
 import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
 
-from goodfit.training.history import LogRows
-from goodfit.training.names import SPLITS, counter_unit, metric, words
+from goodfit.core.numbers import PROOF_OF_MARK
+from goodfit.training.history import Event, LogRows
+from goodfit.training.names import metric
 from goodfit.training.readers.cells import to_number
+from goodfit.training.readers.line_format import LineFormat, line_format
 
 _NUMBER = re.compile(
     r"(?=[-+.\dni])(?<![\w.@])(?<!\w-)"
     r"([-+]?(?:\d+(?:,\d+)*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)\b)",
     re.IGNORECASE,
 )
-_NOISE = re.compile(
-    r"(?:tensor|array|np\.float\d+)\(|['\"](?=\s*:)|(?<=[\s{:])['\"]|\(%\)"
-    r"|^\s*(?:ms|s|secs?|seconds|mins?|minutes)\s"  # the unit of the number before
-)
-_WORD = r"[^\W\d][\w@/.'²-]*(?:\([A-Z]\))?"
-_LABEL = re.compile(rf"((?:{_WORD} ){{0,3}}?{_WORD}) *(?:is |- |-> *)?([:=]?)[\s\[(#]*$")
-_POSTPONED = re.compile(r"(.+) (?:after|at|for|in|of|on) \w+", re.IGNORECASE)
-_FREE_SPLIT = re.compile(rf"(?<![\w/'-])({'|'.join(SPLITS)})(?![\w/'-])", re.IGNORECASE)
-# Remarks about checkpoints repeat old values, or number the epochs in another way.
-_REMARK = re.compile(
-    r"best|improv|decreas|increas|sav(e|ing)|stopp|restor|reduc|load(ed|ing)|final", re.I
-)
-_FOOTER = re.compile(r"best iteration( is)?:\s*$", re.IGNORECASE)
 _BAR = re.compile(r"\d/(\d+) +[\[━]|(?:test|val)\w*:? *\[ *\d+/(\d+)\]", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class LineFormat:
-    """What the numbers of a line mean, each with its place among the line's parts."""
-
-    counters: tuple[tuple[int, str], ...]
-    metrics: tuple[tuple[int, str], ...]
-    heading: str  # a word such as "Validation" on a line of its own
-    is_remark: bool
-    announces_repeat: bool
-
-
 def read_console(head: Sequence[str], lines: Iterable[str]) -> LogRows:
+    yield Event.UNEVEN
+    lines, ahead = tee(lines)  # settings and warnings may fill all of `head`
+    samples = list(islice(_samples(islice(ahead, 20_000)), 500))
+    del ahead  # or it would keep every line
+    decimal_comma, sure = _decimal_mark([parts[place] for parts, place in samples])
+    if not sure:
+        yield Event.ASSUMED_COMMA
+    means = _brackets_hold_means(samples, decimal_comma)
+
     heading, repeated, epoch = "", False, -math.inf
     pending: dict[str, float] = {}
     pending_bar = None
     for line in filter(str.strip, lines):
         parts = _NUMBER.split(line)
-        line_format = _line_format(tuple(parts[::2]), heading)
-        skip, repeated = repeated, line_format.announces_repeat
-        if line_format.heading or line_format.counters:
-            heading = line_format.heading
-        if skip or not (line_format.counters or line_format.metrics):
+        meaning = line_format(tuple(parts[::2]), heading)
+        skip, repeated = repeated, meaning.announces_repeat
+        if meaning.heading or meaning.counters:
+            heading = meaning.heading
+        if skip or not (meaning.counters or meaning.metrics):
             continue
-        bar = _BAR.search(line) if "/" in line else None
-        row = _row(parts, line_format, averaged=bar is not None)
-        if line_format.is_remark and not (line_format.metrics and row.get("epoch", epoch) > epoch):
+        row = _row(parts, meaning, means, decimal_comma)
+        if meaning.is_remark and not (meaning.metrics and row.get("epoch", epoch) > epoch):
             continue
         epoch = row.get("epoch", epoch)
         # A progress bar is redrawn many times in an epoch, and only its last state counts.
+        bar = _BAR.search(line) if "/" in line else None
         this_bar = (epoch, bar.groups()) if bar and epoch > -math.inf else None
         if not (this_bar and this_bar == pending_bar and row.keys() >= pending.keys()):
             yield pending
@@ -72,14 +53,14 @@ def read_console(head: Sequence[str], lines: Iterable[str]) -> LogRows:
     yield pending
 
 
-def _row(parts: list[str], line_format: LineFormat, averaged: bool) -> dict[str, float]:
+def _row(parts: list[str], meaning: LineFormat, means: bool, comma: bool) -> dict[str, float]:
     row = {}
-    for place, name in line_format.counters + line_format.metrics:
+    for place, name in meaning.counters + meaning.metrics:
         following = parts[place + 1]
-        if averaged and following == " (" and place + 2 < len(parts):  # "Loss 0.52 (0.61)"
+        if means and _has_bracket(parts, place) and (place, name) in meaning.metrics:
             place += 2
         text = parts[place]
-        if (value := to_number(text) if "," in text else float(text)) is None:
+        if (value := _number(text, comma)) is None:
             continue
         if following == "/" and metric(name).kind == "score" and text.isdecimal():  # "871/1000"
             value /= (to_number(parts[place + 2]) if place + 2 < len(parts) else 0) or float("nan")
@@ -87,69 +68,38 @@ def _row(parts: list[str], line_format: LineFormat, averaged: bool) -> dict[str,
     return row
 
 
-@lru_cache(maxsize=2048)
-def _line_format(texts: tuple[str, ...], heading: str) -> LineFormat:
-    """`texts[i]` is the text before a line's number `i`, and the last one ends the line."""
-    texts = tuple(_NOISE.sub("", text[-120:]) for text in texts)
-    counters: dict[str, int] = {}
-    metrics: dict[str, int] = {}
-    split = label = ""
-    if len(texts) > 2 and (unit := _leading_counter(texts[0].strip(), texts[1])):
-        counters[unit] = 1
-    for i, (text, following) in enumerate(pairwise(texts)):
-        split = (_FREE_SPLIT.findall(text) or [split])[-1]
-        label = "" if following.startswith("%|") else _label(text, label)
-        if not label:
-            continue
-        if unit := counter_unit(label) or counter_unit(label.split()[-1]):
-            counters.setdefault(unit, 2 * i + 1)
-            continue
-        name = _name(label, split or ("" if counters else heading))
-        if metric(name).kind != "bookkeeping" and not _REMARK.search(label):
-            metrics.setdefault(label if name in metrics else name, 2 * i + 1)
-
-    line = " ".join(texts)
-    opening = " ".join(texts[: min(metrics.values()) // 2 + 1]) if metrics else line
-    is_heading = len(texts) == 1 and len(words(line)) <= 3
-    # A counter that a remark brings in mid-line, after a progress bar, is not this line's.
-    remarked = {2 * i - 1 for i, text in enumerate(texts) if _REMARK.search(text)}
-    first = min(metrics.values(), default=len(texts) * 2)
-    return LineFormat(
-        counters=tuple(
-            (at, unit) for unit, at in counters.items() if at < first or at not in remarked
-        ),
-        metrics=tuple((at, name) for name, at in metrics.items()),
-        heading="".join(_FREE_SPLIT.findall(line)[-1:]) if is_heading else "",
-        is_remark=bool(_REMARK.search(opening)),
-        announces_repeat=bool(_FOOTER.search(line)),
-    )
+def _number(text: str, decimal_comma: bool) -> float | None:
+    return to_number(text, decimal_comma and "." not in text) if "," in text else float(text)
 
 
-def _label(text: str, previous: str) -> str:
-    """The name that `text` gives to the number after it, if any."""
-    if text.strip() in (":", "=") and (found := _POSTPONED.fullmatch(previous)):
-        return found[1]  # "Loss after epoch 3: 0.41"
-    if not (found := _LABEL.search(text)):
-        return ""
-    label = found[1].rstrip(".-/")
-    last = label.split()[-1]
-    if counter_unit(last):
-        return label
-    if text.rstrip().endswith("[") or not (found[2] or metric(last).known or metric(last).split):
-        return ""
-    stem, _, ending = previous.rpartition(" ")
-    if label.casefold() in SPLITS and ending.casefold() in SPLITS and stem:
-        return f"{stem} {label}"  # "Loss train 0.3 valid 0.4"
-    return label
+def _samples(lines: Iterable[str]) -> Iterator[tuple[list[str], int]]:
+    """The parts of a line, and the place among them of each loss or score."""
+    for parts in map(_NUMBER.split, lines):
+        for place, name in line_format(tuple(parts[::2]), "").metrics:
+            if metric(name).known or metric(name).split:
+                yield parts, place
 
 
-def _leading_counter(before: str, after: str) -> str | None:
-    """The unit of a bare number that opens a line."""
-    if (before == "[" and after.startswith("]")) or (not before and re.match(r":\s", after)):
-        return "iteration"  # "[12]" from XGBoost and LightGBM, "12:" from CatBoost
-    return "epoch" if before == "[" and after.strip() in (",", "/") else None
+def _decimal_mark(values: Sequence[str]) -> tuple[bool, bool]:
+    """Whether the mark is a comma, and whether any of the values proves that."""
+    points = sum("." in value for value in values)
+    if sum(bool(re.match(PROOF_OF_MARK[","], value)) for value in values) > points:
+        return True, True
+    unproven = bool(values) and not points and all("," in value for value in values)
+    return unproven, not unproven
 
 
-def _name(label: str, split: str) -> str:
-    """A label, with the split that an earlier word set: "val Loss: 0.3 Acc: 0.9"."""
-    return f"{split} {label}" if split and not metric(label).split else label
+def _has_bracket(parts: list[str], place: int) -> bool:
+    """Whether the number is followed by a lone number in brackets: "0.27 (0.30)"."""
+    opens = place + 3 < len(parts) and parts[place + 1].strip() == "("
+    return opens and parts[place + 3].startswith(")")
+
+
+def _brackets_hold_means(samples: Sequence[tuple[list[str], int]], decimal_comma: bool) -> bool:
+    """The mean after a last batch is of that batch's size. A deviation or a count is not."""
+    alike = []
+    for parts, place in samples:
+        if _has_bracket(parts, place):
+            last, other = (abs(_number(parts[at], decimal_comma) or 0) for at in (place, place + 2))
+            alike.append(last / 3 <= other <= 10 * last)
+    return sum(alike) >= len(alike) / 3

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.errors import InputError
-from goodfit.training.history import History, LogColumn, LogRows, restore_nan_losses
+from goodfit.training.history import EPOCHS, Event, History, LogColumn, LogRows, restore_nan_losses
 from goodfit.training.names import counter_unit, metric
 from goodfit.training.readers.cells import NAME_KEYS, SPLIT_KEYS, to_number, to_row
 
@@ -16,6 +16,8 @@ WRAPPERS = frozenset({"history", "metrics", "results", "logs", "log", "data", "e
 
 
 def from_object(name: str, source: Any) -> History:
+    if isinstance(getattr(source, "epoch", None), list) and hasattr(source, "history"):
+        source = _keras_content(source.epoch, source.history)
     for holder in HOLDERS:
         if holder in dir(source) and not hasattr(source, "columns"):
             source = {holder.strip("_"): getattr(source, holder)}
@@ -34,7 +36,21 @@ def from_object(name: str, source: Any) -> History:
     tables = {key: each for key, each in lists.items() if isinstance(each[0], Mapping)}
     if tables:
         return History.from_rows(name, _record_rows(tables))
-    return History(name, restore_nan_losses(_columns(lists)))
+    return _list_history(name, lists)
+
+
+def _keras_content(epochs: list[int], history: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    """With `validation_freq=k`, Keras leaves no gaps, and validates after every k-th epoch."""
+    content: dict[str, Any] = {"epoch": epochs}
+    for name, values in history.items():
+        content[name] = values
+        for every in range(2, len(epochs) + 1) if 0 < len(values) < len(epochs) else ():
+            validated = (np.array(epochs) + 1) % every == 0
+            if validated.sum() == len(values):
+                content[name] = np.full(len(epochs), np.nan)
+                content[name][validated] = values
+                break
+    return content
 
 
 def _frame_content(frame: Any) -> Any:
@@ -77,7 +93,7 @@ def _record_rows(tables: Mapping[str, Sequence[Any]]) -> LogRows:
     if "log_history" in tables:  # Hugging Face counts steps; its epochs are fractions
         for record in tables["log_history"]:
             if isinstance(record, Mapping):
-                yield {name: v for name, v in to_row(record).items() if name != "epoch"}
+                yield {EPOCHS if n == "epoch" else n: v for n, v in to_row(record).items()}
         return
     for records in zip_longest(*tables.values()):
         for prefix, record in zip(tables, records, strict=True):
@@ -98,21 +114,25 @@ def _catboost_rows(meta: Mapping[str, Any], iterations: Any) -> LogRows:
         raise InputError("This CatBoost log is damaged. Use its folder's .tsv files.") from error
 
 
-def _columns(lists: Mapping[str, Sequence[Any]]) -> dict[str, LogColumn]:
+def _list_history(source: str, lists: Mapping[str, Sequence[Any]]) -> History:
     arrays = {}
     for name, items in lists.items():
         numbers = [item if type(item) is float else to_number(item) for item in items]
         if any(number is not None for number in numbers):
             arrays[name] = np.array(numbers, dtype=float)
     longest = max((len(arrays[n]) for n in arrays if metric(n).kind != "bookkeeping"), default=0)
-    columns = {}
+    columns, events = {}, {}
     for name, values in arrays.items():
         rows = np.arange(len(values))
         if len(values) < longest - 1:  # logged less often, over the same run
             rows = rows * longest // len(values)
+            if metric(name).kind != "bookkeeping":
+                events[Event.UNEVEN] = [0]
         logged = _logged(values)
         columns[name] = LogColumn(rows[logged], values[logged])
-    return columns
+    positions = np.arange(longest)  # so that the index counts the gaps of a lone column too
+    columns.setdefault("", LogColumn(positions, positions.astype(float)))
+    return History(source, restore_nan_losses(columns), events)
 
 
 def _logged(values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -35,6 +36,15 @@ def read_bytes(path: Path) -> bytes:
             "Keep only its validation lines, or every tenth line."
         )
     return data
+
+
+def first_bytes(path: Path) -> bytes:
+    """Enough to recognise a format. Nothing is taken from a pipe, which can be read only once."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(64)
+    return b""
 
 
 def decode(data: bytes, path: Path) -> str:
