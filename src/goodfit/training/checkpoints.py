@@ -27,11 +27,39 @@ _KERAS_FILE = r"(?:.*epoch[-_=]?|(?:.*[^a-z\d])?)(\d+).*\.(?:h5|hdf5|keras)"
 
 @dataclass(frozen=True)
 class Checkpoint:
-    step: float  # as the log numbers it
-    place: str  # the same in words, such as "epoch 4 of fit 2"
-    name: str | None = None  # as the framework calls it
-    path: str | None = None  # the file or folder, if it was found
-    best_saved: str | None = None  # if it was not: the best of those that were
+    """The weights to keep from a training run.
+
+    Files are matched by their names, and never opened.
+
+    Parameters
+    ----------
+    step : float
+        The step, as the log numbers it.
+    place : str
+        The same in words, such as "epoch 4 of fit 2".
+    name : str or None
+        What the framework calls that checkpoint.
+    path : str or None
+        The file or folder, if it lies beside the log.
+    best_saved : str or None
+        If it does not, the path of the best checkpoint that does.
+
+    See Also
+    --------
+    LogReport : Holds one of these as `checkpoint`.
+
+    Examples
+    --------
+    >>> from goodfit import diagnose_log
+    >>> diagnose_log({"eval": {"rmse": [0.5, 0.4, 0.42, 0.48, 0.55]}}).checkpoint.name
+    '2 rounds in all'
+    """
+
+    step: float
+    place: str
+    name: str | None = None
+    path: str | None = None
+    best_saved: str | None = None
 
 
 @dataclass(frozen=True)

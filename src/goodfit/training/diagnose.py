@@ -39,8 +39,8 @@ def diagnose_log(
     Parameters
     ----------
     source : path, list of paths, DataFrame, dict, list of dict or object
-        A log file, a folder of runs, a table, a dictionary of lists, a list of records, Keras's
-        `History`, a Hugging Face `TrainerState` or a fitted booster.
+        A log file, a notebook, a folder of runs, a table, a dictionary of lists, a list of
+        records, Keras's `History`, a Hugging Face `TrainerState` or a fitted booster.
     monitor : str, optional
         The held-out column to judge. By default the validation loss, if there is one.
     train : str, optional
