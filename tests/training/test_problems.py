@@ -25,6 +25,7 @@ def jitter(seed, size, count=50):
     [
         ("val_wer", 10 + 40 * np.exp(-EPOCHS / 20)),
         ("val_bleu", 35 - 25 * np.exp(-EPOCHS / 20)),
+        ("val_score", 0.9 - 0.5 * np.exp(-EPOCHS / 20)),
         ("val_error_rate", 0.05 + 0.3 * np.exp(-EPOCHS / 20)),
     ],
 )
@@ -35,6 +36,12 @@ def test_the_task_improves_while_the_loss_rises(name, values):
     assert kinds(report)["metrics_disagree"].columns == ("val_loss", name)
     by_task = diagnose_log({"loss": TRAIN, "val_loss": TURNS, name: values}, monitor=name)
     assert f"choose by {name}" in by_task.headline
+
+
+def test_perplexity_is_a_loss():
+    log = {"val_ppl": np.exp(TURNS), "val_rouge1": 35 - 25 * np.exp(-EPOCHS / 20)}
+    for each in (log, log | {"val_loss": TURNS}):
+        assert "choose by val_rouge1" in diagnose_log(each).headline
 
 
 def test_the_task_worsens_while_the_loss_does_not():

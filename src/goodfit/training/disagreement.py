@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from goodfit.training.curve import AS_GOOD, MARGIN, MIN_POINTS, SIGNIFICANT_RISE, MetricCurve
-from goodfit.training.names import metric
+from goodfit.training.names import MetricName, metric
 from goodfit.training.runs import RunCurves
 
 FEWEST_ANSWERS = 4.5  # by which a score must differ
@@ -26,15 +26,20 @@ def find_disagreement(run: RunCurves) -> Disagreement | None:
         for curve in run.others
         if len(curve.steps) >= MIN_POINTS and metric(curve.name).split in (monitor.split, None)
     ]
-    if monitor.kind == "loss":
+    if _is_loss(monitor):
         pairs = [(run.held_out, task) for task in _task_metrics(run.held_out, others)]
     else:  # a part of the loss, such as a detector's box loss, is not expected to agree
-        losses = (curve for curve in others if metric(curve.name).kind == "loss")
+        losses = (curve for curve in others if _is_loss(metric(curve.name)))
         whole = (each for each in losses if metric(each.name).qualifiers <= monitor.qualifiers)
         pairs = [(loss, run.held_out) for loss in whole]
     # On few validation rows a score wanders by a few answers, more slowly than noise does.
     wander = FEWEST_ANSWERS * max((_resolution(task) for _, task in pairs), default=0.0)
     return next((Disagreement(*pair) for pair in pairs if _disagree(*pair, wander)), None)
+
+
+def _is_loss(m: MetricName) -> bool:
+    """Perplexity and bits per character are the log loss in other units."""
+    return m.kind == "loss" or not {"perplexity", "ppl", "bpc"}.isdisjoint(m.quantity)
 
 
 def _task_metrics(loss: MetricCurve, others: list[MetricCurve]) -> list[MetricCurve]:
@@ -44,7 +49,8 @@ def _task_metrics(loss: MetricCurve, others: list[MetricCurve]) -> list[MetricCu
     # Words of the loss's name are those of its set only if the log has losses on other sets.
     if not any(m.kind == "loss" and m.qualifiers for m in names.values()):
         own_set = set()
-    tasks = [m for m in names.values() if m.kind in ("error", "score") and own_set <= m.qualifiers]
+    tasks = [m for m in names.values() if (m.known or "score" in m.quantity) and not _is_loss(m)]
+    tasks = [m for m in tasks if own_set <= m.qualifiers]
     broadest = min((m.narrowness for m in tasks), default=None)
     return [c for c in others if names[c.name] in tasks and names[c.name].narrowness == broadest]
 

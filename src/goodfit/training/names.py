@@ -35,7 +35,8 @@ SCORES = _words(
     "accuracy acc accs accuracies aacc macc top auc auroc aucpr auprc prauc roc f1 fbeta fscore "
     "precision prec pre recall map ap dcg ndcg pfound mrr hit hits iou miou jaccard dice mdice r2 "
     "explained bleu chrf rouge rougel rougelsum meteor psnr ssim snr similarity match kappa wkappa "
-    "mcc matthews pearson spearman correlation corr sensitivity specificity gini reward likelihood"
+    "mcc matthews pearson spearman correlation corr sensitivity specificity gini reward likelihood "
+    "sacrebleu bertscore"
 )
 BOOKKEEPING = _words(
     "lr learning momentum decay time times timestamp date runtime elapsed duration dur eta "
