@@ -1,12 +1,13 @@
 """Each callback in a real fit that overfits: it stops, and the model is left at its best."""
 
 import os
+from datetime import timedelta
 from importlib import import_module
 
 import numpy as np
 import pytest
 
-from goodfit import InputError
+from goodfit import InputError, diagnose_log
 
 os.environ.setdefault("KERAS_BACKEND", "torch")
 rng = np.random.default_rng(0)
@@ -41,13 +42,19 @@ def keras_fit(callbacks, epochs, **options):
     return model, model.fit(X, Y, epochs=epochs, callbacks=callbacks, **options)
 
 
-def test_keras(capsys, read):
+def test_keras(capsys, read, tmp_path):
     callback = callback_for("keras")
-    model, history = keras_fit([callback], MANY, verbose=1)
+    from keras.callbacks import CSVLogger, ModelCheckpoint
+
+    saver = ModelCheckpoint(tmp_path / "{epoch}.weights.h5", save_weights_only=True)
+    model, history = keras_fit([callback, saver, CSVLogger(tmp_path / "log.csv")], MANY, verbose=1)
     printed = read(capsys.readouterr().out)
     assert_left_at_best(callback, squared_error(model.predict(X_VAL, verbose=0)))
     assert callback.report.best_step == np.argmin(history.history["val_loss"])
     assert printed.held_out.values == pytest.approx(history.history["val_loss"], abs=1e-4)
+    for report in (printed, diagnose_log(tmp_path / "log.csv")):
+        model.load_weights(report.checkpoint.path)
+        assert_left_at_best(callback, squared_error(model.predict(X_VAL, verbose=0)))
 
 
 def test_best_weights_are_restored_though_the_fit_ran_to_its_end():
@@ -73,7 +80,9 @@ def test_a_missing_metric_is_not_silent():
         keras_fit([callback_for("keras")], 2, validation_data=None)
 
 
-@pytest.mark.parametrize(("interval", "unit"), [(1.0, "epoch"), (1, "step")])
+@pytest.mark.parametrize(
+    ("interval", "unit"), [(1.0, "epoch"), (1, "step"), (timedelta(microseconds=1), "step")]
+)
 def test_lightning(interval, unit, tmp_path):
     callback = callback_for("lightning")
     import lightning
@@ -103,23 +112,25 @@ def test_lightning(interval, unit, tmp_path):
 
     torch.manual_seed(0)
     net = Net()
+    saver = lightning.pytorch.callbacks.ModelCheckpoint(monitor="val_loss")
     lightning.Trainer(
         accelerator="cpu",
-        callbacks=[callback],
+        callbacks=[callback, saver],
         max_epochs=MANY,
         val_check_interval=interval,
-        logger=False,
-        enable_checkpointing=False,
+        logger=lightning.pytorch.loggers.CSVLogger(tmp_path),
+        log_every_n_steps=1,
         enable_progress_bar=False,
         default_root_dir=tmp_path,
     ).fit(net, batches(X, Y, 24), batches(X_VAL, Y_VAL, 48))
     assert_left_at_best(callback, squared_error(net.layer(torch.tensor(X_VAL)).detach().numpy()))
     assert (callback.report.unit, callback.report.train) == (unit, "train_loss")
+    assert diagnose_log(tmp_path).checkpoint.path == saver.best_model_path
 
 
-def test_hugging_face(tmp_path):
+def hugging_face_fit(callback, tmp_path, sets):
+    """`sets` names the evaluation sets. All but the last are the training rows."""
     pytest.importorskip("accelerate")
-    callback = callback_for("huggingface", "transformers")
     import transformers
 
     def rows(x, y):
@@ -141,15 +152,49 @@ def test_hugging_face(tmp_path):
         report_to="none",
         use_cpu=True,
     )
+    held_out = rows(X_VAL, Y_VAL)
+    if sets:
+        held_out = dict.fromkeys(sets, rows(X, Y)) | {sets[-1]: held_out}
     trainer = transformers.Trainer(
         transformers.BertForSequenceClassification(config),
         arguments,
         train_dataset=rows(X, Y),
-        eval_dataset=rows(X_VAL, Y_VAL),
+        eval_dataset=held_out,
         callbacks=[callback],
     )
     trainer.train()
-    assert_left_at_best(callback, trainer.evaluate()["eval_loss"])
+    return trainer
+
+
+@pytest.mark.parametrize(
+    ("sets", "monitor", "watched"),
+    [
+        ([], None, "eval_loss"),
+        (["train", "test", "dev"], None, "eval_dev_loss"),
+        (["news", "wiki"], "eval_wiki_loss", "eval_wiki_loss"),
+    ],
+)
+def test_hugging_face(sets, monitor, watched, tmp_path):
+    callback = callback_for("huggingface", "transformers", monitor=monitor)
+    trainer = hugging_face_fit(callback, tmp_path, sets)
+    assert callback.report.monitor == watched
+    assert_left_at_best(callback, trainer.evaluate()[watched])
+
+
+def test_hugging_face_names_a_missing_metric(tmp_path):
+    callback = callback_for("huggingface", "transformers", monitor="eval_wik_loss")
+    with pytest.raises(InputError, match="Did you mean 'eval_wiki_loss'"):
+        hugging_face_fit(callback, tmp_path, ["news", "wiki"])
+
+
+def test_boosters_do_not_stop_on_a_test_set():
+    callback = callback_for("xgboost")
+    import xgboost
+
+    train = xgboost.DMatrix(X, Y)
+    sets = [(xgboost.DMatrix(X_VAL, Y_VAL), "valid"), (train, "test")]
+    xgboost.train({"nthread": 1}, train, 20, evals=sets, callbacks=[callback], verbose_eval=False)
+    assert callback.report.monitor == "valid-rmse"
 
 
 @pytest.mark.parametrize("settings", [{}, {"booster": "dart", "rate_drop": 0.3}])
