@@ -108,7 +108,8 @@ def added_time():
         RandomForestRegressor(50),
         HistGradientBoostingRegressor(),
     ]
-    for model, (world, rows) in product(models, [("survey", 500), ("spread", 2_000)]):
+    tables = [("survey", 500), ("spread", 2_000)]
+    for rivals, model, (world, rows) in product((True, False), models, tables):
         spent.clear()
         with (
             patch.object(weak_spots, "segments", timed(weak_spots.segments)),
@@ -116,10 +117,12 @@ def added_time():
             patch.object(race.Race, "_measure", measure_apart),
         ):
             started = time.process_time()
-            goodfit.diagnose(model, *WORLDS[world].draw(rows, 0), n_jobs=1)
+            goodfit.diagnose(model, *WORLDS[world].draw(rows, 0), rivals=rivals, n_jobs=1)
             rest = time.process_time() - started - spent["added"]
         raced = " (a column left out)" if spent["raced"] else ""
-        print(f"{type(model).__name__:30}{rows:6,} rows  +{spent['added'] / rest:.1%}{raced}")
+        print(
+            f"{type(model).__name__:30}{rows:6,} rows, {rivals=!s:5} +{spent['added'] / rest:.1%}{raced}"
+        )
 
 
 if __name__ == "__main__":

@@ -79,6 +79,14 @@ def test_even_errors_seldom_give_a_segment_even_if_subjects_repeat():
     assert found <= 2
 
 
+def test_losses_that_hardly_count_make_no_segment():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(1000, 3))
+    cells[:7, 0] = 1
+    losses = np.where(np.arange(1000) < 7, 1, np.where(cells[:, 0] > 0, 1e-5, 1e-9))
+    assert not weak_rules(cells, [False] * 3, losses, np.ones(1000), np.arange(1000), rng)
+
+
 @settings(max_examples=30, deadline=None, derandomize=True, database=None)
 @given(
     st.lists(st.sampled_from([np.nan, 0, 1, 2.5]) | st.floats(-1e9, 1e9), min_size=1), st.booleans()

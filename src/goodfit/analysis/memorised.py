@@ -15,11 +15,12 @@ from goodfit.core.predictions import Live
 from goodfit.core.splits import evenly
 
 MOST_COLUMNS = 16  # those with the most values, which can best tell the rows apart
-ROWS = (120, 400)  # to screen the training rows, and to test a suspect on new ones
+ROWS = (250, 500)  # to screen the training rows, and to test a suspect on new ones
 MOST_SUSPECTS = 2  # with more, the model memorises whatever it is given, and no column is to blame
 # By choice, of the rise in the loss when a column is shuffled:
 NEEDED = 0.1  # on the training rows, as a share of the held-out loss
 IDLE = 0.2  # on new rows, as a share of that on the training rows
+CLEAR = 2.5  # standard errors between the two
 STANDS_OUT = 0.5  # on the training rows, as a share of the largest among the suspects
 
 
@@ -37,27 +38,37 @@ def memorised_columns(
     )
     values = [len(pd.unique(column_of(train.X, place))) for place in range(X.shape[1])]
     places = np.argsort(-np.array(values), kind="stable")[:MOST_COLUMNS]
-    seen = _rises(fitted, train, places, loss, rng)[1]
-    # A column that matters for new rows is the likeliest to rise most, so all that rise go on.
-    error = _rises(fitted, held_out, places[:0], loss, rng)[0]
+    seen, seen_error = _rises(fitted, train, places, loss, rng)
+    (error,) = _mean_and_error(_losses(fitted, held_out, places[:0], loss, rng), held_out)[0]
     needed = seen > NEEDED * error
-    places, seen = places[needed], seen[needed]
+    places, seen, seen_error = places[needed], seen[needed], seen_error[needed]
     if not len(places):
         return []
-    seen = seen * (_rises(fitted, held_out, places, loss, rng)[1] < IDLE * seen)
+    new, new_error = _rises(fitted, held_out, places, loss, rng)
+    seen = seen * (new < IDLE * seen) * (seen - new > CLEAR * np.hypot(seen_error, new_error))
     suspects = places[seen > STANDS_OUT * seen.max()]
     return sorted(suspects.tolist()) if len(suspects) <= min(MOST_SUSPECTS, X.shape[1] - 1) else []
 
 
 def _rises(
     fitted: Any, rows: Rows, places: Array, loss: Loss, rng: np.random.Generator
-) -> tuple[float, Array]:
-    """The mean loss, and how much shuffling each column adds to it. One prediction serves all."""
+) -> tuple[Array, Array]:
+    """How much shuffling each column adds to the mean loss, and the standard error of that."""
+    losses = _losses(fitted, rows, places, loss, rng)
+    return _mean_and_error(losses[1:] - losses[0], rows)
+
+
+def _losses(fitted: Any, rows: Rows, places: Array, loss: Loss, rng: np.random.Generator) -> Array:
+    """For the rows as they are, and then with each column shuffled. One prediction serves all."""
     index, sources = np.tile(rows.index, len(places) + 1), {}
     for block, place in enumerate(places.tolist(), 1):
         sources[place] = index.copy()
         rng.shuffle(sources[place][block * len(rows) : (block + 1) * len(rows)])
     stacked = replace(rows.data.subset(index), X=mixed_rows(rows.data.X, index, sources)).rows()
-    losses = loss.per_row(Live(fitted, stacked), stacked).reshape(-1, len(rows))
-    means = np.average(losses, axis=1, weights=rows.weights)
-    return float(means[0]), means[1:] - means[0]
+    return loss.per_row(Live(fitted, stacked), stacked).reshape(-1, len(rows))
+
+
+def _mean_and_error(values: Array, rows: Rows) -> tuple[Array, Array]:
+    shares = rows.masses / rows.mass
+    means = values @ shares
+    return means, np.linalg.norm((values - means[:, None]) * shares, axis=1)

@@ -22,7 +22,8 @@ BEAM = 8  # first conditions that a second is tried with
 SECOND_CONDITION = 1.15  # times the evidence of the first alone, which a second must bring
 LEAST_RATIO = 1.5
 CONFIRMED = 2.75  # standard errors
-WILD = 0.99  # the quantile at which losses are capped, so that one row makes no segment
+# Losses are capped, so that one row makes no segment: at this quantile, or this times their mean.
+WILD = (0.99, 10)
 
 Rule = tuple[Condition, ...]
 
@@ -78,8 +79,8 @@ def weak_rules(
     """The confirmed rules that share few rows. Rows of one unit stay in one half."""
     if len(losses) < 4 * FEWEST_ROWS or not losses.any():
         return []
-    conditions, cap = Conditions(cells, unordered), np.quantile(losses, WILD)
-    capped = np.minimum(losses, cap or np.inf)
+    conditions = Conditions(cells, unordered)
+    capped = np.minimum(losses, max(np.quantile(losses, WILD[0]), WILD[1] * losses.mean()))
     # Ratios stay finite where the other rows have no loss at all.
     capped = capped / capped.mean() + 0.01
     weights = weights / weights.mean()
@@ -98,7 +99,13 @@ def weak_rules(
     kept, covered = [], np.zeros(len(cells), bool)
     for each in sorted(found, key=evidence, reverse=True):
         inside = meets(each.rule, cells)
-        if _is_higher(capped, weights * (each.confirming & ~covered), units, inside):
+        confirming = weights * (each.confirming & ~covered)
+        if not _is_higher(capped, confirming, units, inside):
+            continue
+        there, elsewhere = (
+            np.average(losses, weights=confirming * side) for side in (inside, ~inside)
+        )
+        if there > LEAST_RATIO * elsewhere:  # as it is reported, with no cap
             kept.append(each)
             covered |= inside
     return kept[:MOST_SEGMENTS]
@@ -169,5 +176,10 @@ def _is_higher(losses: Array, weights: Array, units: Array, inside: Array) -> bo
     pull = [
         side / side.sum() * (losses / mean - 1) for side, mean in zip(sides, means, strict=True)
     ]
+    # A side without a large loss seems surer than it is, so the variance of both must agree.
+    variance = np.cov(losses, aweights=weights)
+    pooled = np.sqrt(variance * sum(side @ side / side.sum() ** 2 for side in sides))
+    if means[0] - means[1] <= CONFIRMED * pooled:
+        return False
     spread = np.linalg.norm(np.bincount(units, pull[0] - pull[1]))
     return bool(means[0] / means[1] > max(LEAST_RATIO, np.exp(CONFIRMED * spread)))

@@ -36,11 +36,19 @@ def decide(race: Race, population: int, of_best: bool) -> Decision:
     if stopped and standings.cases >= POLICY.few_cases:  # splits were lacking, and maybe not rows
         judgement = replace(judgement, rows_needed=None)
     optimism = _optimism(results)
-    only_luck = standings.mean_loss(judgement.winner) + optimism >= standings.mean_loss(race.own)
-    if judgement.verdict is Verdict.GOOD and only_luck and not of_best:
-        judgement = replace(judgement, winner=race.own, single=race.own)
+    if judgement.verdict is Verdict.GOOD and not of_best:
+        judgement = unless_lucky(standings, judgement, optimism)
     about = judgement.winner if of_best else race.own
     return Decision(results, standings, judgement, about, optimism, factor, stopped)
+
+
+def unless_lucky(
+    standings: Standings[Candidate], judgement: Judgement, optimism: float
+) -> Judgement:
+    """Keep the user's model where the winner leads by no more than the luck of its choice."""
+    own = standings.own
+    only_luck = standings.mean_loss(judgement.winner) + optimism >= standings.mean_loss(own)
+    return replace(judgement, winner=own, single=own) if only_luck else judgement
 
 
 def _optimism(results: Results[Candidate]) -> float:

@@ -11,6 +11,7 @@ from goodfit.core.pipelines import constant
 from goodfit.core.splits import evenly
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis import findings, pictures, weak_spots
+from goodfit.diagnosis.decide import unless_lucky
 from goodfit.diagnosis.fitted import checks, words
 from goodfit.diagnosis.fitted.scores import held_out_predictions, loss_for, score
 from goodfit.diagnosis.fitted.verdict import judge_fitted
@@ -48,8 +49,8 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     found, not_checked = checks.check_rows(fitted, options)
     rows, doubt = len(held_out.data), checks.doubt(found)
     standings = replace(results.standings(), cases=rows, rows=rows)
-    judgement = judge_fitted(standings, bool(doubt))
     optimism = standings.losses.optimism(search.validation.rng("optimism"))
+    judgement = unless_lucky(standings, judge_fitted(standings, bool(doubt)), optimism)
     winner, best = judgement.winner, search.ready(judgement.winner)
 
     ranks, training = (

@@ -69,14 +69,13 @@ def rescalings(fitted: FittedModel, index: Array, loss: Loss) -> Iterator[Propos
 
     mean = train.outputs.mean(axis=0)
     factors = [1, *FACTORS, *(_short(1 / each, 2) for each in FACTORS)]
-    centre, shifts = (
-        _short(mean, 6 if base.classes is None else 3),
-        np.outer(SHIFTS, (1, -1)).ravel(),
-    )
+    centre, shifts = _short(mean), np.outer(SHIFTS, (1, -1)).ravel()
     if base.classes is None:
+        spread = train.data.target.std(axis=0)
+        centre = mean.round(3 - int(np.floor(np.log10(np.min(spread) or 1)))).tolist()
         yield proposal("rescaled predictions", "slope", factors, centre=centre)
         error = np.sqrt(np.mean(base.unexplained(train.data.target, train.outputs) ** 2, axis=0))
-        unit = np.maximum(error, 0.1 * train.data.target.std(axis=0))
+        unit = np.maximum(error, 0.1 * spread)
         yield proposal("shifted predictions", "offset", [0, *(_short(s * unit) for s in shifts)])
         return
     if len(mean) == 2 and not loss.smooth:
@@ -98,7 +97,7 @@ def residual_models(fitted: FittedModel, index: Array, seed: int, cut: str = "")
     base, train, held_out = fitted.unchanged, fitted.train, fitted.held_out
     most = min(MOST_RESIDUAL_CELLS // train.outputs[0].size, MOST_RESIDUAL_ROWS)
     rows, width = train.data.rows(evenly(np.arange(len(train.data)), most)), len(train.data.columns)
-    leaf, share = max(3, round(len(rows) ** 0.5 / 3)), min(width, 30) / width
+    leaf, share = max(3, round(len(rows) ** 0.5 / 3)), max(round(min(width, 30) / width, 2), 0.01)
     forest = ExtraTreesRegressor(40, min_samples_leaf=leaf, max_features=share, random_state=seed)
     model = chain(*encoded(fitted.template, sample_of(train.data))[0], forest)
     starts: list[Setting] = [{}]
