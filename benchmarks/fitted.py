@@ -1,4 +1,4 @@
-"""A million predictions beside reading them, and fitted searches beside their own time and truth."""
+"""A million predictions beside reading them; fitted searches beside their own time and truth."""
 
 import tempfile
 import time
@@ -76,9 +76,8 @@ def search_time():
     for name, (search, world, rows) in cases.items():
         X, y = WORLDS[world].draw(rows, 0)
         own = timed(search.fit, X, y)[1]
-        print(
-            f"{name}: {timed(goodfit.diagnose, search, X, y, n_jobs=1)[1] / own:.1f} times the search"
-        )
+        ours = timed(goodfit.diagnose, search, X, y, n_jobs=1)[1]
+        print(f"{name}: {ours / own:.1f} times the search")
 
 
 def search_honesty(seeds=12):

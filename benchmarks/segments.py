@@ -120,9 +120,8 @@ def added_time():
             goodfit.diagnose(model, *WORLDS[world].draw(rows, 0), rivals=rivals, n_jobs=1)
             rest = time.process_time() - started - spent["added"]
         raced = " (a column left out)" if spent["raced"] else ""
-        print(
-            f"{type(model).__name__:30}{rows:6,} rows, {rivals=!s:5} +{spent['added'] / rest:.1%}{raced}"
-        )
+        case = f"{type(model).__name__:30}{rows:6,} rows, {rivals=!s:5}"
+        print(f"{case} +{spent['added'] / rest:.1%}{raced}")
 
 
 if __name__ == "__main__":

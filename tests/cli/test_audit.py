@@ -79,6 +79,14 @@ def test_a_column_for_each_class_and_labels(goodfit_command, scores):
         assert accuracy == pytest.approx((labels.y == labels.p)[200:].mean())
 
 
+def test_probabilities_named_after_yes_and_no(goodfit_command, scores):
+    yes = (scores.p > 0).map({True: 0.8, False: 0.3})
+    frame = scores.assign(y=np.where(scores.y > 0, "yes", "no"), p=yes, p_no=1 - yes)
+    options = ("--target", "y", "--split", "part", "--json", "--prediction", "p_yes,p_no")
+    report = json.loads(audit(goodfit_command, frame.rename(columns={"p": "p_yes"}), *options).out)
+    assert report["error"]["value"] == pytest.approx(((yes - (scores.y > 0))[200:] ** 2).mean())
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

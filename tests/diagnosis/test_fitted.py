@@ -24,6 +24,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import goodfit
 from goodfit import Adjusted, InputError
 from goodfit.search.fitted import search
+from goodfit.tables.store import save_model
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(4000, 4))
@@ -276,6 +277,14 @@ def test_a_step_that_overwrites_its_input_leaves_the_table_alone():
     model.fit(table[TRAIN].copy(), LINE[TRAIN])
     diagnose(model, LINE, table, rivals=False)
     np.testing.assert_array_equal(table, 5 + X)
+
+
+def test_a_saved_regressor(tmp_path):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    tree = DecisionTreeRegressor().fit(frame[TRAIN], LINE[TRAIN])
+    save_model(tree, tmp_path / "tree.skops", frame, "y", {}, {})
+    saved = goodfit.load_model(tmp_path / "tree.skops")
+    assert diagnose(saved, LINE, frame, rivals=False).verdict == "overfit"
 
 
 def test_a_frozen_estimator_is_sent_here():

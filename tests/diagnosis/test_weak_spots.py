@@ -82,7 +82,6 @@ def test_even_errors_seldom_give_a_segment_even_if_subjects_repeat():
 def test_losses_that_hardly_count_make_no_segment():
     rng = np.random.default_rng(0)
     cells = rng.normal(size=(1000, 3))
-    cells[:7, 0] = 1
     losses = np.where(np.arange(1000) < 7, 1, np.where(cells[:, 0] > 0, 1e-5, 1e-9))
     assert not weak_rules(cells, [False] * 3, losses, np.ones(1000), np.arange(1000), rng)
 

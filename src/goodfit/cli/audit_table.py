@@ -1,8 +1,9 @@
 """From a table of predictions on disk to a diagnosis, as `goodfit audit` does it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.diagnosis.fitted.conclude import examine_fitted
 from goodfit.diagnosis.fitted.inputs import GivenRows, fitted_model
+from goodfit.diagnosis.fitted.outputs import classes_named
 from goodfit.diagnosis.options import Options
 from goodfit.diagnosis.page import describe
 from goodfit.search.fitted.model import FittedModel
@@ -65,23 +67,13 @@ def audit_table(
         raise InputError("--target, --prediction and --split must name different columns.")
     notes = list(table.notes)
     train, held_out = _sides(frame[split], table.rows, notes)
-    known = frame[target].notna().to_numpy()
-    values = target_values(frame[target][known], task or _task_of(frame[target]), table.notes)
-    y = (
-        values
-        if known.all()
-        else pd.Series(values, np.flatnonzero(known), object).reindex(range(len(frame))).to_numpy()
-    )
-    outputs = frame[predicted]
-    if len(predicted) == 1 and outputs.dtypes.iloc[0].kind == "b":
-        outputs = outputs.astype(object)
+    y, outputs = _targets(frame[target], task, notes), _by_class(frame[predicted], table.labels)
 
     def model_on(X: pd.DataFrame) -> FittedModel:
-        sides = (
-            GivenRows(name, X.iloc[rows], y[rows], outputs.iloc[rows])
+        first, second = (
+            GivenRows(name, X.iloc[rows], y[rows], outputs.iloc[rows], table.rows[rows])
             for name, rows in (("training", train), ("held-out", held_out))
         )
-        first, second = sides
         classify = None if task is None else task == "classification"
         return fitted_model(None, first, second, options.scoring, classify)
 
@@ -89,16 +81,6 @@ def audit_table(
     fitted = model_on(X)
     if ids := id_columns(fitted.train.data, keep) if fitted.has_columns else []:
         fitted = model_on(X := X.drop(columns=ids))
-    numbered = [
-        replace(
-            side, positions=numbers[side.positions], without_target=numbers[side.without_target]
-        )
-        for side, numbers in (
-            (fitted.train, table.rows[train]),
-            (fitted.held_out, table.rows[held_out]),
-        )
-    ]
-    fitted = replace(fitted, train=numbered[0], held_out=numbered[1])
     diagnosis = examine_fitted(fitted, replace(options, keep=keep))
     findings = [
         for_command(each) if each.kind in ("id_column", "target_leak") else each
@@ -119,10 +101,24 @@ def audit_table(
     return AuditReport(replace(diagnosis, findings=findings), summary, built=False, saved=None)
 
 
-def _task_of(target: pd.Series) -> str:
-    """How to spell the values. Whether whole numbers are classes depends on the predictions."""
-    whole = target.dtype.kind != "f" or not (target.dropna() % 1).any()
-    return "classification" if whole else "regression"
+def _targets(target: pd.Series, task: str | None, notes: list[str]) -> Array:
+    """With their gaps. Whether whole numbers are classes is left to the predictions."""
+    known = target.dropna()
+    whole = known.dtype.kind != "f" or not (known % 1).any()
+    values = target_values(known, task or ("classification" if whole else "regression"), notes)
+    if len(known) == len(target):
+        return values
+    return np.asarray(pd.Series(values, known.index, object).reindex(target.index))
+
+
+def _by_class(outputs: pd.DataFrame, spellings: Mapping[Any, str]) -> pd.DataFrame:
+    """A target of yes and no is read as True and False, so "p_yes" is matched by its spelling."""
+    named = classes_named(np.array([*spellings.values()]), outputs.columns.tolist())
+    if not spellings or len(named) != len(spellings):
+        return outputs
+    value_of = {spelt: value for value, spelt in spellings.items()}
+    order = np.argsort([value_of[each] for each in named])
+    return pd.DataFrame(outputs.to_numpy()[:, order])
 
 
 def _sides(split: pd.Series, row_numbers: Array, notes: list[str]) -> tuple[Array, Array]:

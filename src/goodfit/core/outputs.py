@@ -8,6 +8,7 @@ from sklearn.frozen import FrozenEstimator
 
 from goodfit.core.columns import has_columns
 from goodfit.core.data import Array, dense
+from goodfit.core.errors import InputError
 from goodfit.core.wrappers import comes_from
 
 BATCH = 1024  # rows that a torch module is given at once
@@ -20,7 +21,11 @@ def outputs_of(model: Any, X: Any, **arguments: Any) -> Array:
     if has_columns(X) and hasattr(X, "copy"):
         X = X.copy()  # a step with copy=False would overwrite the user's table
     if hasattr(model, "predict_proba"):
-        return as_array(model.predict_proba(X, **arguments))
+        try:
+            return as_array(model.predict_proba(X, **arguments))
+        except (AttributeError, NotImplementedError, InputError):
+            if not hasattr(model, "predict"):  # a wrapper may offer both, whatever it holds
+                raise
     if hasattr(model, "inplace_predict") and not comes_from("xgboost", X):
         return as_array(model.inplace_predict(X, **arguments))  # its `predict` wants a DMatrix
     if hasattr(model, "predict"):

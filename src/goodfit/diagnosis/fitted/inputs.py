@@ -28,6 +28,7 @@ class GivenRows(NamedTuple):
     X: Any
     y: Any
     predicted: Any
+    numbers: Array | None = None  # in a file; by default their positions
 
 
 def pair(argument: str, value: Any, parts: str) -> tuple[Any, Any]:
@@ -87,16 +88,17 @@ def fitted_model(
         base = classifier_of(model, first.classes, np.asarray(second.classes), outputs, names[0])
         second = _with_classes(second, base.classes_)
     sides = [
-        Side(
-            data, base.read(values), rows, each.X, np.setdiff1d(np.arange(len(target)), rows, True)
-        )
-        for data, values, rows, each, target in zip(
-            (first, second), raw, known, given, targets, strict=True
-        )
+        _side(rows, data, base.read(values), kept)
+        for rows, data, values, kept in zip(given, (first, second), raw, known, strict=True)
     ]
     if base.classes is not None and model is None:
         refuse_reversed(sides[0].outputs, first.y, base.classes_)
     return FittedModel(base, _name_of(model), *sides)
+
+
+def _side(rows: GivenRows, data: Data, outputs: Array, known: Array) -> Side:
+    numbers = np.arange(len(rows.y)) if rows.numbers is None else rows.numbers
+    return Side(data, outputs, numbers[known], rows.X, np.delete(numbers, known))
 
 
 def _checked(rows: GivenRows) -> tuple[Array, Array, Array]:

@@ -106,7 +106,7 @@ def _of_columns(trained: Array, every: Array, outputs: Array, names: Sequence[An
     if outputs.ndim == 1:
         return trained
     width = outputs.shape[1]
-    if len(named := _named(every, names)) == width:
+    if len(named := classes_named(every, names)) == width:
         return named
     for classes in (trained, every):
         if len(classes) == width:
@@ -119,7 +119,7 @@ def _of_columns(trained: Array, every: Array, outputs: Array, names: Sequence[An
     )
 
 
-def _named(classes: Array, names: Sequence[Any]) -> Array:
+def classes_named(classes: Array, names: Sequence[Any]) -> Array:
     """The classes that names such as "p_cat" and "p_dog" hold, if each holds another."""
     if not all(isinstance(name, str) for name in names):
         return classes[:0]

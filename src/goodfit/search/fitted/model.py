@@ -21,7 +21,7 @@ class Side:
 
     data: Data  # without columns, if the inputs are not a table
     outputs: Array  # the model's, as `Adjusted.read` gives them
-    positions: Array  # among the rows that were passed
+    positions: Array  # among the rows that were passed, or a file's row numbers
     inputs: Any  # all of those rows, as they were passed; or None
     without_target: Array
 
