@@ -1,6 +1,6 @@
 """What a check is given and what it hands back. A check is a function from one to the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 
-MOOT = {"group": "only these subjects matter", "time": "later rows do not matter"}
+HARMLESS_IF = {"group": "only these subjects matter", "time": "later rows do not matter"}
 
 
 class Skipped(Exception):
@@ -24,7 +24,7 @@ class Case:
     declared: Data  # as the user passed it
     table: NumericTable
     target: Array  # as the screens read it: classes, or ranks
-    clusters: Callable[[], Clusters | None]  # sought once, by the first check that asks
+    clusters: Callable[[], Clusters | None]  # computed once, on the first call
     test: Data | None
     row_numbers: Array
     keep: frozenset[str]
@@ -35,6 +35,10 @@ class Case:
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def skip_if_kept(self, columns: Iterable[str | None]) -> None:
+        if kept := [name for name in columns if name in self.keep]:
+            raise Skipped(f"{kept[0]!r} is kept as an input")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class Outcome:
     identifiers: tuple[str, ...] = ()
 
     @property
-    def asks(self) -> bool:
+    def changes_splits(self) -> bool:
         return self.groups is not None or self.time is not None
 
 
@@ -59,4 +63,4 @@ def how_to_declare(case: Case, what: Literal["group", "time"], column: str | Non
         return f"If you know the {what} of each row, declare it with {keyword}"
     X, place = case.data.X, case.data.columns.index(column)
     picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
-    return f"Declare it with {keyword}X[{picked}], or if {MOOT[what]}, pass cv=10"
+    return f"Declare it with {keyword}X[{picked}], or if {HARMLESS_IF[what]}, pass cv=10"

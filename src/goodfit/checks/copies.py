@@ -1,17 +1,42 @@
 """Find identical rows, and tell copies from the repeats that discrete columns give by chance."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from goodfit.checks.clusters import SUBJECT_ROWS
-from goodfit.checks.likeness import likeness, neighbours
+from goodfit.checks.groups import SUBJECT_ROWS
+from goodfit.checks.likeness import adjacent_pairs, likeness
 from goodfit.checks.table import NumericTable, target_of
 from goodfit.core.data import Array, Data, Inputs
 
-EDITED_BLOCKS = 8
-CHUNK_CELLS = 200_000
-FEWEST_COPIES = 3
-SMALLEST_SHARE = 0.005
+
+@dataclass(frozen=True)
+class CopyPolicy:
+    # Tuned: how many copies matter, in rows and as a share, exact and edited.
+    fewest: int = 3
+    smallest_share: float = 0.005
+    fewest_edited: int = 10
+    smallest_edited_share: float = 0.02
+    edited_blocks: int = 8  # an edit stays within one of this many runs of columns
+    # Tuned: telling copies from chance.
+    times_chance: float = 4  # and as many standard errors more
+    same_targets: float = 0.7  # a likeness
+    remeasured: float = 0.7  # the share of distinct inputs, below which targets may differ
+    noisy: float = 1.05  # distinct rows over distinct inputs
+    fewest_stacked: int = 10  # distinct rows
+    # Tuned: a column settles the row if it has this share of the distinct rows as values, in
+    # steps whose median is below this multiple of the smallest.
+    settling_levels: float = 0.9
+    even_steps: float = 2.5
+    # Cost.
+    blocks: tuple[int, int] = (8, 64)
+    most_hashes: int = 1_000_000
+    chunk_cells: int = 200_000
+    most_settling: int = 20
+
+
+POLICY = CopyPolicy()
 
 
 def row_hashes(table: NumericTable) -> Array:
@@ -19,7 +44,7 @@ def row_hashes(table: NumericTable) -> Array:
 
 
 def are_many(copies: int, rows: int) -> bool:
-    return copies >= max(FEWEST_COPIES, SMALLEST_SHARE * rows)
+    return copies >= max(POLICY.fewest, POLICY.smallest_share * rows)
 
 
 def target_hashes(data: Data) -> Array:
@@ -33,33 +58,34 @@ def copy_groups(table: NumericTable, data: Data, rng: np.random.Generator) -> Ar
     distinct = inputs.max() + 1
     if not are_many(len(data) - distinct, len(data)):
         return None
-    blocks = _block_hashes(table, int(np.clip(1_000_000 // len(data), 8, 64)))
+    blocks = _block_hashes(table, int(np.clip(POLICY.most_hashes // len(data), *POLICY.blocks)))
     rows = pd.factorize(blocks.sum(axis=1) + target_hashes(data))[0]
     counts = np.bincount(rows)
-    noisy = len(counts) > 1.05 * distinct  # the target differs where the inputs repeat
+    noisy = len(counts) > POLICY.noisy * distinct  # like inputs have unlike targets
     # Like inputs with unlike targets are other cases, unless most rows are measured again.
-    same = distinct < 0.7 * len(data) or _same_targets(data, inputs, rng)
+    same = distinct < POLICY.remeasured * len(data) or _same_targets(data, inputs, rng)
     if blocks.shape[1] == 1:
         same = not noisy  # one column cannot be shuffled against another
-    if same and _beyond_chance(blocks, inputs, rng) and not _one_scale(table, distinct):
+    if same and _beyond_chance(blocks, inputs, rng) and not _set_by_one_column(table, distinct):
         return np.asarray(inputs)
     blocks = np.column_stack([blocks, target_hashes(data)])
     # Chance does not repeat every row an even number of times. Stacking a table on itself does.
-    stacked = len(counts) >= 10 and np.gcd.reduce(counts) > 1
+    stacked = len(counts) >= POLICY.fewest_stacked and np.gcd.reduce(counts) > 1
     # A target that follows from the inputs repeats with them, and is no further evidence.
     return np.asarray(rows) if stacked or (noisy and _beyond_chance(blocks, rows, rng)) else None
 
 
 def edited_groups(table: NumericTable, data: Data, rng: np.random.Generator) -> Array | None:
     """The same for rows that match in their target and in all but a few neighbouring columns."""
-    if len(table.names) < EDITED_BLOCKS:
+    if len(table.names) < POLICY.edited_blocks:
         return None
-    blocks = np.column_stack([_block_hashes(table, EDITED_BLOCKS), target_hashes(data)])
+    blocks = np.column_stack([_block_hashes(table, POLICY.edited_blocks), target_hashes(data)])
     whole = blocks.sum(axis=1)
     distinct = len(pd.unique(whole))
-    for edited in range(EDITED_BLOCKS):
+    fewest = max(POLICY.fewest_edited, POLICY.smallest_edited_share * len(data))
+    for edited in range(POLICY.edited_blocks):
         groups = pd.factorize(whole - blocks[:, edited])[0]
-        if distinct - groups.max() - 1 < max(10, 0.02 * len(data)):
+        if distinct - groups.max() - 1 < fewest:
             continue
         inputs = pd.factorize(whole - blocks[:, edited] - blocks[:, -1])[0]
         firsts = ~pd.Series(whole).duplicated().to_numpy()
@@ -71,15 +97,15 @@ def edited_groups(table: NumericTable, data: Data, rng: np.random.Generator) -> 
 
 
 def _same_targets(data: Data, groups: Array, rng: np.random.Generator) -> bool:
-    first, second, tied = neighbours(groups, rng)
-    return bool(likeness(target_of(data), first[tied], second[tied]) > 0.7)
+    first, second, tied = adjacent_pairs(groups, rng)
+    return bool(likeness(target_of(data), first[tied], second[tied]) > POLICY.same_targets)
 
 
 def _beyond_chance(blocks: Array, groups: Array, rng: np.random.Generator) -> bool:
     """Whether far more rows repeat than do when some columns are shuffled against the rest."""
     _, first, counts = np.unique(groups, return_index=True, return_counts=True)
     repeated = np.count_nonzero(counts > 1)
-    if repeated < FEWEST_COPIES or not are_many(len(groups) - len(first), len(groups)):
+    if repeated < POLICY.fewest or not are_many(len(groups) - len(first), len(groups)):
         return False
     blocks = blocks[first]
     whole = blocks.sum(axis=1)
@@ -87,16 +113,17 @@ def _beyond_chance(blocks: Array, groups: Array, rng: np.random.Generator) -> bo
         len(whole) - len(pd.unique(whole - part + rng.permutation(part)))
         for part in (*blocks.T, *blocks.cumsum(axis=1).T[1:-2])
     )
-    return bool(repeated > 4 * chance + 4 * np.sqrt(chance))
+    return bool(repeated > POLICY.times_chance * (chance + np.sqrt(chance)))
 
 
-def _one_scale(table: NumericTable, distinct: int) -> bool:
+def _set_by_one_column(table: NumericTable, distinct: int) -> bool:
     """Whether one coarse column settles the whole row, as an age does with its square."""
     if distinct > len(table.rows):
         return False
-    for place in np.flatnonzero(table.levels >= 0.9 * distinct)[:20]:
+    places = np.flatnonzero(table.levels >= POLICY.settling_levels * distinct)
+    for place in places[: POLICY.most_settling]:
         steps = np.diff(np.unique(table.sample[place]))
-        coarse = len(steps) < 2 or np.nanmedian(steps) < 2.5 * np.nanmin(steps)
+        coarse = len(steps) < 2 or np.nanmedian(steps) < POLICY.even_steps * np.nanmin(steps)
         if coarse and (table.kinds[place] != "text" or distinct < len(table.cells) / 4):
             return True
     return False
@@ -113,7 +140,7 @@ def _block_hashes(table: NumericTable, blocks: int) -> Array:
         block = np.searchsorted(starts, column, side="right") - 1
         np.add.at(hashes, (row, block), _hash(matrix.data, column))
         return hashes
-    step = CHUNK_CELLS // width + 1
+    step = POLICY.chunk_cells // width + 1
     for first in range(0, rows, step):
         each = _hash(matrix[first : first + step], np.arange(width))
         hashes[first : first + step] = np.add.reduceat(each, starts, axis=1)

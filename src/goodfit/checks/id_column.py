@@ -1,19 +1,44 @@
 """Columns that name or number the rows, and so say nothing about a new row."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from goodfit.checks.clusters import SUBJECT_ROWS
 from goodfit.checks.copies import row_hashes
-from goodfit.checks.likeness import shared
-from goodfit.checks.names import names_a_code, names_a_subject, names_a_time, names_an_index
+from goodfit.checks.groups import SUBJECT_ROWS
+from goodfit.checks.likeness import likeness_within
+from goodfit.checks.names import names_a_time, names_an_id, names_an_index
 from goodfit.checks.table import NumericTable, as_frame, target_of
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
+
+
+@dataclass(frozen=True)
+class IdPolicy:
+    # Tuned: the share of distinct values.
+    screened: float = 0.3
+    distinct: float = 0.95
+    named_distinct: float = 0.9
+    reused_distinct: float = 0.5
+    # Tuned: distinct rows over distinct values, for an ID that was copied with its row.
+    copied: float = 1.01
+    # Tuned: numbers that count the rows.
+    fewest_from_one: int = 15
+    fewest_values: int = 100
+    span: float = 1.05  # their range over their count
+    largest_step: int = 20
+    # Tuned: the median words of a sentence, or of one with this share of lower-case words.
+    sentence: int = 8
+    lower_case_sentence: int = 3
+    lower_case: float = 0.4
+    most_texts: int = 200  # Cost.
+
+
+POLICY = IdPolicy()
 
 
 def id_columns(data: Data, keep: Collection[str] = ()) -> list[str]:
@@ -33,7 +58,7 @@ def id_finding(columns: Sequence[str], left_out: bool) -> Finding:
 
 
 def find_ids(data: Data, table: NumericTable, keep: Collection[str]) -> list[str]:
-    varied = (table.levels > 0.3 * len(table.rows)) & (table.kinds != "date")
+    varied = (table.levels > POLICY.screened * len(table.rows)) & (table.kinds != "date")
     distinct_rows = cache(lambda: len(pd.unique(row_hashes(table))))
     found = [
         name
@@ -50,30 +75,30 @@ def _is_id(data: Data, table: NumericTable, place: int, distinct_rows: Callable[
     known = ~np.isnan(table.cells[:, place])
     values = table.cells[known, place]
     distinct = pd.unique(values)
-    named = names_a_code(name) or names_a_subject(name)
-    if text and _is_prose(as_frame(data.X).iloc[table.rows[:200], place]):
+    named = names_an_id(name)
+    if text and _is_prose(as_frame(data.X).iloc[table.rows[: POLICY.most_texts], place]):
         return False
     if not text and (not (named or _counts_rows(distinct)) or names_a_time(name)):
         return False
-    if len(distinct) >= (0.9 if named else 0.95) * len(values):
+    if len(distinct) >= (POLICY.named_distinct if named else POLICY.distinct) * len(values):
         return True
     label = named or text or not len(values) % len(distinct)
     few = len(values) < SUBJECT_ROWS * len(distinct)
-    if label and few and distinct_rows() <= 1.01 * len(distinct):
+    if label and few and distinct_rows() <= POLICY.copied * len(distinct):
         return True  # it repeats only where the whole row was copied
     # A code that is reused, but not by rows that have anything in common, marks no subjects.
-    reused = named and len(distinct) > 0.5 * len(values)
-    return reused and not shared(target_of(data)[known], values, np.random.default_rng(0))
+    reused = named and len(distinct) > POLICY.reused_distinct * len(values)
+    rng = np.random.default_rng(0)
+    return reused and not likeness_within(target_of(data)[known], values, rng)
 
 
 def _counts_rows(values: Array) -> bool:
     """Whole numbers that fill their range, or that climb down the table in small steps."""
-    if len(values) >= (15 if values.min() in (0, 1) else 100) and np.ptp(values) < 1.05 * len(
-        values
-    ):
+    many, steps = len(values) >= POLICY.fewest_values, np.diff(values)
+    from_one = len(values) >= POLICY.fewest_from_one and values.min() in (0, 1)
+    if (many or from_one) and np.ptp(values) < POLICY.span * len(values):
         return True
-    steps = np.diff(values)
-    return bool(len(values) >= 100 and steps.min() > 0 and np.median(steps) <= 20)
+    return bool(many and steps.min() > 0 and np.median(steps) <= POLICY.largest_step)
 
 
 def _is_prose(texts: pd.Series) -> bool:
@@ -81,4 +106,5 @@ def _is_prose(texts: pd.Series) -> bool:
     words = [str(text).split() for text in texts.dropna()]
     length = np.median([len(each) for each in words])
     lower = np.mean([word[0].islower() for each in words for word in each] or [False])
-    return bool(length >= 8 or (length >= 3 and lower > 0.4))
+    least = POLICY.lower_case_sentence if lower > POLICY.lower_case else POLICY.sentence
+    return bool(length >= least)

@@ -16,10 +16,11 @@ def names_an_index(name: str) -> bool:
     return name.lower().startswith(("unnamed", "rowname"))
 
 
-def names_a_code(name: str) -> bool:
-    """Such as "id", "OrderNo" or "caseid"."""
+def names_an_id(name: str) -> bool:
+    """Such as "id", "OrderNo", "caseid" or "patient"."""
     run_together = rf"\b(\w|case|row|record|{_SUBJECT})id$"
-    return names_an_index(name) or _has(name, rf"\b({_CODE})$|^id\b|^order$|{run_together}")
+    code = _has(name, rf"\b({_CODE})$|^id\b|^order$|{run_together}")
+    return code or names_an_index(name) or names_a_subject(name)
 
 
 def names_a_subject(name: str) -> bool:

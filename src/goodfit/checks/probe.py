@@ -12,6 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from goodfit.analysis.measures import measures_of
 from goodfit.checks.contract import Case, Skipped
+from goodfit.checks.table import first_target
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.splits import draw_splits, subsample
@@ -20,12 +21,24 @@ from goodfit.engine.run import Grid
 from goodfit.stats.held_out import HeldOutLosses, Ratio, Scale
 from goodfit.stats.validation import Validation
 
-MOST_ROWS = 4_500
-MOST_COLUMNS = 120
-MOST_CELLS = 150_000
-FOLDS = 3
-TREES = 16
-SHARE = 0.4  # of the columns, that each cut chooses among
+
+@dataclass(frozen=True)
+class ProbePolicy:
+    # Cost.
+    most_rows: int = 4_500
+    most_columns: int = 120
+    most_cells: int = 150_000
+    folds: int = 3
+    trees: int = 16
+    # Tuned.
+    max_features: float = 0.4  # the share of the columns that each cut chooses among
+    narrow: int = 6  # with fewer columns, each cut chooses among all
+    fewest_groups: int = 30  # that must fit in the sample, for it to be drawn by group
+    negligible: float = 1e-3  # a loss, so that the ratio of two tiny ones means nothing
+    z: float = 2.5  # Convention: standard errors, for p of about 0.01.
+
+
+POLICY = ProbePolicy()
 
 
 @dataclass(frozen=True)
@@ -44,8 +57,8 @@ class Contrast:
     honest: float
     ratio: Ratio  # the honest loss over the fooled one
 
-    def flatters(self, ratio: float, drop: float = -np.inf, z: float = 2.5) -> bool:
-        """Whether the loss rises by `ratio`, `z` standard errors clear, and the measure `drop`s."""
+    def flatters(self, ratio: float, drop: float = -np.inf, z: float = POLICY.z) -> bool:
+        """If the loss rises by `ratio` and `z` standard errors, as the measure falls by `drop`."""
         clear = self.ratio.value >= ratio and self.ratio.bound(-z) > 1
         return clear and self.fooled - self.honest >= drop
 
@@ -71,11 +84,12 @@ class Probe:
         table, rng = case.table, case.rng()
         spare = np.array([name not in needed for name in table.names])
         order = np.lexsort((rng.random(len(spare)), table.levels < 2, spare))
-        self.columns = np.sort(order[:MOST_COLUMNS])
-        most = min(MOST_ROWS, MOST_CELLS // len(self.columns))
-        if groups is not None and np.bincount(groups).max() > most / 30:
+        self.columns = np.sort(order[: POLICY.most_columns])
+        most = min(POLICY.most_rows, POLICY.most_cells // len(self.columns))
+        if groups is not None and np.bincount(groups).max() > most / POLICY.fewest_groups:
             groups = None  # each is so large that a plain sample keeps plenty of its rows
         self.rows = subsample(replace(case.data, groups=groups), most, rng)
+        self.target = case.data.target[self.rows]
         self.cells = as_ranks(table.cells[np.ix_(self.rows, self.columns)])
 
     def trial(
@@ -84,27 +98,26 @@ class Probe:
         time: Array | None = None,
         without: Collection[str] = (),
         leaf: int = 1,
-        share: float = SHARE,
+        max_features: float = POLICY.max_features,
     ) -> Trial:
         case = self.case
         used = [case.table.names[place] not in without for place in self.columns]
         X = self.cells[:, used] if any(used) else np.zeros((len(self.rows), 1))
         data = Data(
             X,
-            case.data.target[self.rows],
-            case.data.target[self.rows],
+            self.target,
+            self.target,
             None if case.data.classes is None else np.arange(len(case.data.classes)),
             groups=None if groups is None else groups[self.rows],
             time=None if time is None else time[self.rows],
         )
-        return held_out(case, data, leaf, share)
+        return held_out(case, data, leaf, max_features)
 
     def by_rank(self, trial: Trial) -> Trial:
         """With losses on the target's ranks, if it is a quantity, so that no tail decides."""
         if self.case.data.classes is not None:
             return trial
-        predicted = trial.predicted.reshape(len(self.rows), -1)[:, 0]
-        target = self.case.data.target[self.rows].reshape(len(self.rows), -1)[:, 0]
+        predicted, target = first_target(trial.predicted), first_target(self.target)
         values, counts = np.unique(target, return_counts=True)
         middles = (counts.cumsum() - counts / 2) / len(target)
         errors = np.interp(predicted, values, middles) - np.interp(target, values, middles)
@@ -114,20 +127,22 @@ class Probe:
         """On the rows that both trials held out."""
         both = np.isfinite(fooled.losses + honest.losses)
         losses = np.stack([fooled.losses[both], honest.losses[both]])
-        scale = Scale(negligible=1e-3)
+        scale = Scale(negligible=POLICY.negligible)
         paired = HeldOutLosses.of([losses], [honest.units[both]], [np.ones(both.sum())], 0.0, scale)
         ratio = paired.ratios(0)[1]
-        target = self.case.data.target[self.rows][both]
+        target = self.target[both]
         measure, first = score(target, fooled.predicted[both], self.case.scoring)
         _, second = score(target, honest.predicted[both], self.case.scoring)
         return Contrast(measure, first, second, ratio)
 
 
-def held_out(case: Case, data: Data, leaf: int = 1, share: float = SHARE) -> Trial:
+def held_out(
+    case: Case, data: Data, leaf: int = 1, max_features: float = POLICY.max_features
+) -> Trial:
     kind = ExtraTreesRegressor if data.classes is None else ExtraTreesClassifier
-    share = 1.0 if data.X.shape[1] < 6 else share
-    forest = kind(TREES, min_samples_leaf=leaf, max_features=share, random_state=case.seed)
-    splits = draw_splits(data, FOLDS, case.seed)
+    share = 1.0 if data.X.shape[1] < POLICY.narrow else max_features
+    forest = kind(POLICY.trees, min_samples_leaf=leaf, max_features=share, random_state=case.seed)
+    splits = draw_splits(data, POLICY.folds, case.seed)
     loss = choose_loss(forest, data, "r2" if data.classes is None else None)
     validation = Validation.on(data, loss, splits, case.seed)
     with Evaluator(validation, case.n_jobs) as evaluator:
@@ -142,7 +157,7 @@ def held_out(case: Case, data: Data, leaf: int = 1, share: float = SHARE) -> Tri
 
 
 def score(target: Array, predicted: Array, scoring: object = None) -> tuple[str, float]:
-    """A measure that people read, and its value."""
+    """The name and value of R², or else of AUC or accuracy."""
     classes = None if target.dtype.kind == "f" else np.arange(predicted.shape[1])
     found = measures_of(
         Data(target, target, target, classes).rows(), predicted, scoring != "accuracy"

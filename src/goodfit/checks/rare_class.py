@@ -1,12 +1,23 @@
 """Classes with too few rows to judge."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.core.finding import Finding
 from goodfit.show.words import count, listing
 
-FEWEST = 10
+
+@dataclass(frozen=True)
+class RareClassPolicy:
+    few: int = 10  # Convention: the rule of thumb of ten examples of each outcome.
+    # Tuned. Where all classes are about as small, it is the table that is small.
+    share_of_largest: float = 0.5
+    always_rare: int = 4
+
+
+POLICY = RareClassPolicy()
 
 
 def rare_class(case: Case) -> Outcome | None:
@@ -18,8 +29,8 @@ def rare_class(case: Case) -> Outcome | None:
         # A subject's rows, or a row's copies, are one example of their class.
         firsts = np.unique(data.groups * len(sizes) + data.target, return_index=True)[1]
         sizes, unit = np.bincount(data.target[firsts], minlength=len(sizes)), "group"
-    # Where all classes are about as small, it is the table that is small, as the verdict says.
-    rare = np.flatnonzero((sizes < FEWEST) & ((sizes < sizes.max() / 2) | (sizes < 4)))
+    limit = np.clip(POLICY.share_of_largest * sizes.max(), POLICY.always_rare, POLICY.few)
+    rare = np.flatnonzero(sizes < limit)
     if not len(rare):
         return None
     rare = rare[np.argsort(sizes[rare], kind="stable")]

@@ -68,10 +68,10 @@ def inspect(
     with captured_warnings(), one_thread():
         try:
             whole = NumericTable.of(data)
-            ids, unread = find_ids(data, whole, keep), _unread(model, data)
+            ids, unused = find_ids(data, whole, keep), _unused_columns(model, data)
         except Exception as error:
             return Inspection(data, skipped={check.__name__: _reason(error) for check in checks})
-        table, target = whole.without({*ids, *unread}), target_of(data)
+        table, target = whole.without({*ids, *unused}), target_of(data)
         case = Case(
             data=data,
             declared=data,
@@ -89,8 +89,8 @@ def inspect(
         outcomes, skipped = _run(checks, case)
     settled, granted = settle(data, outcomes)
     findings = [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
-    if read := [name for name in ids if name not in unread]:
-        findings.append(id_finding(read, left_out=False))
+    if used := [name for name in ids if name not in unused]:
+        findings.append(id_finding(used, left_out=False))
     return Inspection(
         data if fixed_splits else settled,
         sorted(findings, key=lambda finding: not finding.serious),
@@ -107,7 +107,7 @@ def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, 
                 raise Skipped("time ran out")
             if outcome := check(case):
                 outcomes.append(outcome)
-                data = settle(case.declared, outcomes)[0] if outcome.asks else case.data
+                data = settle(case.declared, outcomes)[0] if outcome.changes_splits else case.data
                 case = replace(case, data=data, table=case.table.without(outcome.identifiers))
         except Exception as error:
             skipped[check.__name__] = _reason(error)
@@ -115,8 +115,8 @@ def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, 
 
 
 def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding:
-    """The finding, with a word on what became of the splits that it asked for."""
-    if not outcome.asks:
+    """The finding, with a sentence on whether its splits are used."""
+    if not outcome.changes_splits:
         return outcome.finding
     if fixed_splits:
         effect = "The splits are the ones that you chose, so the error may be flattered."
@@ -129,8 +129,8 @@ def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding
     return replace(outcome.finding, message=f"{outcome.finding.message} {effect}")
 
 
-def _unread(model: Any, data: Data) -> set[str]:
-    """The columns that the model's first step is known to drop, which can fool nobody."""
+def _unused_columns(model: Any, data: Data) -> set[str]:
+    """The columns that the model's first step is known to drop."""
     first = steps_of(model)[0][1]
     if not isinstance(first, ColumnTransformer):
         return set()

@@ -1,5 +1,7 @@
 """Test rows that differ from the training rows, or that are among them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -7,15 +9,33 @@ from scipy.special import chdtrc, kolmogorov
 
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.copies import copy_groups, row_hashes, target_hashes
-from goodfit.checks.probe import MOST_COLUMNS, as_ranks, held_out, score
-from goodfit.checks.table import NumericTable, as_frame
+from goodfit.checks.probe import as_ranks, held_out, score
+from goodfit.checks.table import NumericTable, as_frame, first_target
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import count, listing
 
-MOST_ROWS = 2_000  # of each side
-FALSE_ALARMS = 0.002  # for all columns together
-SMALLEST_SHIFT = 0.1  # the share of rows that would have to move
+
+@dataclass(frozen=True)
+class ShiftPolicy:
+    # Convention: the chance of a false alarm over all columns (Bonferroni), standard errors of
+    # an overlap, and the least expected count for a chi-squared test.
+    false_alarms: float = 0.002
+    z: float = 4
+    least_expected: int = 5
+    # Tuned.
+    smallest_shift: float = 0.1  # the share of rows that would have to move
+    times_chance: float = 1.2  # of an overlap
+    spare_rows: int = 2
+    serious_overlap: float = 0.02  # of the test rows
+    serious_auc: float = 0.75
+    leaf: int = 5
+    # Cost.
+    most_rows: int = 2_000  # of each side
+    most_columns: int = 120
+
+
+POLICY = ShiftPolicy()
 
 
 def shift(case: Case) -> Outcome | None:
@@ -66,14 +86,15 @@ def _overlap(case: Case, both: Data, table: NumericTable, is_test: Array) -> Fin
     if seen and chance and copy_groups(case.table, case.data, case.rng()) is not None:
         chance = 0.0
     expected = rows * chance
-    if seen <= max(expected + 4 * np.sqrt(expected * (1 - chance)) + 2, 1.2 * expected):
+    noise = POLICY.z * np.sqrt(expected * (1 - chance)) + POLICY.spare_rows
+    if seen <= max(expected + noise, POLICY.times_chance * expected):
         return None
     return Finding(
         "shift",
         f"{seen:,} of the {count(rows, 'test row')} are also training rows, "
         "which flatters the test error.",
         advice="Remove them from the test rows.",
-        serious=seen - expected >= 0.02 * rows,
+        serious=seen - expected >= POLICY.serious_overlap * rows,
         figures={"overlap": seen, "test_rows": rows},
     )
 
@@ -81,27 +102,31 @@ def _overlap(case: Case, both: Data, table: NumericTable, is_test: Array) -> Fin
 def _differences(case: Case, both: Data, table: NumericTable, is_test: Array) -> Finding | None:
     rng = case.rng()
     rows = np.concatenate(
-        [rng.permutation(np.flatnonzero(side))[:MOST_ROWS] for side in (~is_test, is_test)]
+        [rng.permutation(np.flatnonzero(side))[: POLICY.most_rows] for side in (~is_test, is_test)]
     )
     cells, side = table.cells[rows], is_test[rows]
-    target = both.target.reshape(len(both), -1)[rows, 0]
-    # Rows of one subject are one piece of evidence.
+    target = first_target(both.target)[rows]
+    # The rows of one subject count as one row.
     groups = case.data.groups
-    worth = 1.0 if groups is None else min((groups.max() + 1) / np.count_nonzero(~side), 1.0)
+    effective_share = (
+        1.0 if groups is None else min((groups.max() + 1) / np.count_nonzero(~side), 1.0)
+    )
     tests = [
-        _compare(column, side, kind == "text", worth)
+        _compare(column, side, kind == "text", effective_share)
         for column, kind in zip(cells.T, table.kinds, strict=True)
     ]
-    size, chance = np.array([*tests, _compare(target, side, both.classes is not None, worth)]).T
-    moved = (size >= SMALLEST_SHIFT) & (chance < FALSE_ALARMS / len(size))
+    size, chance = np.array(
+        [*tests, _compare(target, side, both.classes is not None, effective_share)]
+    ).T
+    moved = (size >= POLICY.smallest_shift) & (chance < POLICY.false_alarms / len(size))
     if not moved.any():
         return None
     places = np.flatnonzero(moved[:-1])
     places = places[np.argsort(-size[places], kind="stable")]
     names = [table.names[place] for place in places]
-    X = np.column_stack([cells[:, places[:MOST_COLUMNS]], target])
+    X = np.column_stack([cells[:, places[: POLICY.most_columns]], target])
     sides = side.astype(int)
-    told = held_out(case, Data(as_ranks(X), sides, sides, np.arange(2)), leaf=5)
+    told = held_out(case, Data(as_ranks(X), sides, sides, np.arange(2)), leaf=POLICY.leaf)
     _, auc = score(sides, told.predicted)
     where = listing([*(["the target"] if moved[-1] else []), *map(repr, names)])
     return Finding(
@@ -111,24 +136,24 @@ def _differences(case: Case, both: Data, table: NumericTable, is_test: Array) ->
         tuple(names),
         advice="If new rows will be like the test rows, trust the test error and train on more "
         "such rows.",
-        serious=auc >= 0.75 and case.data.time is None,  # later rows are expected to differ
+        serious=auc >= POLICY.serious_auc and case.data.time is None,  # later rows may differ
         figures={"auc_apart": auc},
     )
 
 
-def _compare(values: Array, side: Array, labels: bool, worth: float) -> tuple[float, float]:
+def _compare(
+    values: Array, side: Array, labels: bool, effective_share: float
+) -> tuple[float, float]:
     """How far apart the sides lie, from 0 to 1, and the chance of as much between like sides."""
     codes = np.unique(values, return_inverse=True)[1]
     totals = np.bincount(codes)
     if labels:  # pool the rare ones, on which the chi-squared test is unreliable
-        codes = np.unique(
-            np.where(totals[codes] * min(side.mean(), 1 - side.mean()) < 5, -1, codes),
-            return_inverse=True,
-        )[1]
+        rare = totals[codes] * min(side.mean(), 1 - side.mean()) < POLICY.least_expected
+        codes = np.unique(np.where(rare, -1, codes), return_inverse=True)[1]
         totals = np.bincount(codes)
     in_test = np.bincount(codes[side], minlength=len(totals))
     difference = in_test / side.sum() - (totals - in_test) / (~side).sum()
-    rows = worth * side.sum() * (~side).sum() / len(side)
+    rows = effective_share * side.sum() * (~side).sum() / len(side)
     if labels:
         statistic = rows * np.sum(difference**2 / (totals / len(side)))
         return np.abs(difference).sum() / 2, chdtrc(max(len(totals) - 1, 1), statistic)

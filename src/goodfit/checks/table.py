@@ -12,9 +12,18 @@ from scipy.stats import rankdata
 from goodfit.core.data import Array, Data, Inputs
 from goodfit.core.encoding import column_kinds
 
-SAMPLE_ROWS = 5_000
-SAMPLE_CELLS = 2_000_000
-SPARSE_COLUMNS = 100
+
+@dataclass(frozen=True)
+class SamplePolicy:
+    # Cost: the size of the sample that the screens read.
+    fewest_rows: int = 200
+    most_rows: int = 5_000
+    most_cells: int = 2_000_000
+    sparse_columns: int = 100
+    strong_column: float = 0.5  # Tuned: the R² from which a sparse column is always among them.
+
+
+POLICY = SamplePolicy()
 
 
 @dataclass(frozen=True)
@@ -30,12 +39,13 @@ class NumericTable:
     def of(data: Data) -> "NumericTable":
         if not sparse.issparse(data.X):
             cells, kinds = as_cells(data.X)
+            numbered = [f"x{place}" for place in range(len(kinds))]
             named = len(data.columns) == len(kinds)
-            return NumericTable(cells, data.columns if named else _numbered(len(kinds)), kinds)
+            return NumericTable(cells, data.columns if named else numbered, kinds)
         whole = sparse.csr_array(data.X, dtype=float, copy=True)
         whole.sum_duplicates()
         whole.eliminate_zeros()
-        shown = _telling_columns(whole, data)
+        shown = _screened_columns(whole, data)
         names = data.columns
         kinds = np.full(len(shown), "number")
         return NumericTable(
@@ -53,7 +63,8 @@ class NumericTable:
     @cached_property
     def rows(self) -> Array:
         """The rows that screens look at, in random order so that ties favour no neighbour."""
-        most = np.clip(SAMPLE_CELLS // max(len(self.names), 1), 200, SAMPLE_ROWS)
+        affordable = POLICY.most_cells // max(len(self.names), 1)
+        most = np.clip(affordable, POLICY.fewest_rows, POLICY.most_rows)
         return np.random.default_rng(0).permutation(len(self.cells))[:most]
 
     @cached_property
@@ -107,7 +118,11 @@ def target_of(data: Data) -> Array:
     """Classes, or the ranks of the (first) target, which no outlier can dominate."""
     if data.classes is not None:
         return data.target
-    return np.asarray(rankdata(data.target.reshape(len(data), -1)[:, 0]) / len(data))
+    return np.asarray(rankdata(first_target(data.target)) / len(data))
+
+
+def first_target(values: Array) -> Array:
+    return values.reshape(len(values), -1)[:, 0]
 
 
 def _spells_dates(column: pd.Series) -> bool:
@@ -122,15 +137,14 @@ def _numbers(column: pd.Series, kind: str) -> Array:
         return np.where(codes < 0, np.nan, codes)
     if kind == "date":
         column = column if column.dtype.kind == "M" else column.astype(object)
-        column = pd.to_datetime(column, utc=True, format="ISO8601", errors="coerce") - pd.Timestamp(
-            0, tz="UTC"
-        )
+        column = pd.to_datetime(column, utc=True, format="ISO8601", errors="coerce")
+        column -= pd.Timestamp(0, tz="UTC")
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     return np.asarray(pd.to_numeric(column).astype("Float64").to_numpy(float, na_value=np.nan))
 
 
-def _telling_columns(matrix: Inputs, data: Data) -> Array:
+def _screened_columns(matrix: Inputs, data: Data) -> Array:
     """The fullest columns, and those that follow the target too closely for it to be chance."""
     target = target_of(data)
     if data.classes is not None:
@@ -139,8 +153,4 @@ def _telling_columns(matrix: Inputs, data: Data) -> Array:
     squares = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(data)
     explained = (centred @ matrix) ** 2 / np.maximum(squares * (centred @ centred), 1e-300)
     filled = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return np.sort(np.lexsort((-filled, explained < 0.5))[:SPARSE_COLUMNS])
-
-
-def _numbered(count: int) -> list[str]:
-    return [f"x{place}" for place in range(count)]
+    return np.sort(np.lexsort((-filled, explained < POLICY.strong_column))[: POLICY.sparse_columns])

@@ -1,10 +1,13 @@
 """An order in time, along which a shuffled split lets the model see the future."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from goodfit.checks.contract import Case, Outcome, Skipped, how_to_declare
-from goodfit.checks.likeness import along, neighbours
+from goodfit.checks.groups import first_rows
+from goodfit.checks.likeness import adjacent_pairs, likeness_along
 from goodfit.checks.names import names_a_birth, names_a_moment, names_a_time
 from goodfit.checks.probe import Contrast, Probe
 from goodfit.checks.splitting import can_split
@@ -12,55 +15,90 @@ from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 
-FEWEST_ROWS = 50
-FEWEST_MOMENTS = 5
-MOST_MEASURED = 2
+
+@dataclass(frozen=True)
+class TimeOrderPolicy:
+    # Tuned: what a time column looks like.
+    fewest_rows: int = 50
+    fewest_moments: int = 5
+    filled: float = 0.95
+    same_time: float = 0.99  # the correlation from which two columns count as one
+    # Tuned: the likeness of targets that are adjacent in a time column, and in the row order.
+    drift: float = 0.05
+    series: float = 0.3
+    # Tuned: signs that the row order is a sorting and no series.
+    fewest_turns: int = 6  # from rising to falling or back, or changes of class for each class
+    parts: int = 4  # stacked tables, within which the likeness is below the next number
+    within_parts: float = 0.1
+    block_rows: int = 5  # for each value of a column that the rows are arranged by
+    # Tuned: the shuffled score that shows any signal, then the forward loss over the shuffled one
+    # with the fall in R² or AUC.
+    least_auc: float = 0.6
+    least_score: float = 0.1
+    column_margin: tuple[float, float] = (1.15, 0.02)
+    row_order_margin: tuple[float, float] = (1.5, 0.05)
+    # Convention: standard errors of a likeness, for p of about 0.001 and 0.00003.
+    drift_z: float = 3
+    series_z: float = 4
+    # Cost.
+    most_measured: int = 2
+    most_columns: int = 500
+    most_rows: int = 5_000
+
+
+POLICY = TimeOrderPolicy()
 
 
 def time_order(case: Case) -> Outcome | None:
     data, table = case.data, case.table
     if data.time is not None:
         raise Skipped("a time was given")
-    if len(data) < FEWEST_ROWS:
-        raise Skipped(f"it needs {FEWEST_ROWS} rows")
-    clocks = _clocks(table)
-    if kept := [table.names[place] for place in clocks if table.names[place] in case.keep]:
-        raise Skipped(f"{kept[0]!r} is kept as an input")
+    if len(data) < POLICY.fewest_rows:
+        raise Skipped(f"it needs {POLICY.fewest_rows} rows")
+    places = _time_columns(table)
+    case.skip_if_kept(table.names[place] for place in places)
     target = case.target
     suspects: list[tuple[str | None, Array]] = []
-    for place in clocks:
+    for place in places:
         # A row without a time counts as the earliest, so that it is never scored.
         time = np.unique(np.nan_to_num(table.cells[:, place], nan=-np.inf), return_inverse=True)[1]
-        new = not any(abs(np.corrcoef(time, other)[0, 1]) > 0.99 for _, other in suspects)
+        new = not any(
+            abs(np.corrcoef(time, other)[0, 1]) > POLICY.same_time for _, other in suspects
+        )
         if new and (table.kinds[place] == "date" or _drifts(case, target, time)):
             suspects.append((table.names[place], time))
     if not suspects and _rows_are_a_series(case, target):
         suspects.append((None, np.arange(len(data))))
-    for column, time in suspects[:MOST_MEASURED]:
+    for column, time in suspects[: POLICY.most_measured]:
         groups = data.groups if can_split(data.groups, time) else None
         probe = Probe(case, needed=[column] if column else [])
         shuffled = probe.trial(groups)
         contrast = probe.contrast(shuffled, probe.trial(groups, time))
-        learns = contrast.fooled > (0.6 if contrast.measure == "AUC" else 0.1)
-        if learns and (contrast.flatters(1.15, 0.02) if column else contrast.flatters(1.5, 0.05)):
+        learns = contrast.fooled > (
+            POLICY.least_auc if contrast.measure == "AUC" else POLICY.least_score
+        )
+        margin = POLICY.column_margin if column else POLICY.row_order_margin
+        if learns and contrast.flatters(*margin):
             return Outcome(
                 _finding(case, column, contrast), time=time, flattery=contrast.ratio.value
             )
     return None
 
 
-def _clocks(table: NumericTable) -> list[int]:
+def _time_columns(table: NumericTable) -> list[int]:
     """Dates first; then numbers that are named like a time, and that the rows follow."""
-    usable = (table.levels >= FEWEST_MOMENTS) & (table.filled >= 0.95 * len(table.rows))
+    usable = (table.levels >= POLICY.fewest_moments) & (
+        table.filled >= POLICY.filled * len(table.rows)
+    )
     places = [
         place
         for place in np.flatnonzero(usable & (table.kinds != "text")).tolist()
-        if _is_clock(table, place) and not names_a_birth(table.names[place])
+        if _is_time(table, place) and not names_a_birth(table.names[place])
     ]
     return sorted(places, key=lambda place: (table.kinds[place] != "date", -table.levels[place]))
 
 
-def _is_clock(table: NumericTable, place: int) -> bool:
+def _is_time(table: NumericTable, place: int) -> bool:
     name = table.names[place]
     if table.kinds[place] == "date" or names_a_moment(name):
         return True
@@ -69,38 +107,41 @@ def _is_clock(table: NumericTable, place: int) -> bool:
 
 def _drifts(case: Case, target: Array, time: Array) -> bool:
     """Whether rows of about the same time have like targets."""
-    first, second, _ = neighbours(time, case.rng())
-    return bool(along(target, np.r_[first, second[-1]]) > max(0.05, 3 / np.sqrt(len(time))))
+    first, second, _ = adjacent_pairs(time, case.rng())
+    least = max(POLICY.drift, POLICY.drift_z / np.sqrt(len(time)))
+    return bool(likeness_along(target, np.r_[first, second[-1]]) > least)
 
 
 def _rows_are_a_series(case: Case, target: Array) -> bool:
     """Whether each row is like the last, and not because the table was sorted."""
     table, groups, rows = case.table, case.data.groups, np.arange(len(target))
     if groups is not None:
-        rows = np.sort(np.unique(groups, return_index=True)[1])
-    if len(rows) < FEWEST_ROWS or along(target, rows) < max(0.3, 4 / np.sqrt(len(rows))):
+        rows = first_rows(groups)
+    least = max(POLICY.series, POLICY.series_z / np.sqrt(len(rows)))
+    if len(rows) < POLICY.fewest_rows or likeness_along(target, rows) < least:
         return False
     # A table may be sorted by its target within each of a few parts.
     steps = np.sign(np.diff(target[rows]))
     turns = np.count_nonzero(np.diff(steps[steps != 0]))
     if case.data.classes is not None:
         turns = np.count_nonzero(steps) // len(case.data.classes)
-    if turns < 6 or (case.data.classes is None and _is_stacked(target[rows])):
+    if turns < POLICY.fewest_turns or (case.data.classes is None and _is_stacked(target[rows])):
         return False
-    sample = table.cells[np.sort(table.rows)]
+    columns = slice(POLICY.most_columns)
+    sample, levels = table.cells[np.sort(table.rows), columns], table.levels[columns]
     runs = np.count_nonzero(np.diff(np.nan_to_num(sample), axis=0), axis=0) + 1
-    in_order = np.array([_is_sorted(column) for column in sample.T[:500]])
-    blocked = (runs <= table.levels) & (table.levels < len(sample) / 5)
-    by = np.flatnonzero((table.levels[:500] > 1) & (in_order | blocked[:500]))
+    in_blocks = (runs <= levels) & (levels < len(sample) / POLICY.block_rows)
+    by = np.flatnonzero((levels > 1) & (in_blocks | [_is_sorted(each) for each in sample.T]))
     return all(names_a_time(table.names[place]) for place in by)
 
 
 def _is_stacked(target: Array) -> bool:
     """Whether the table is a few unlike parts, one under another, each in no order."""
-    target = target[:: len(target) // 5_000 + 1]
+    target = target[:: len(target) // POLICY.most_rows + 1]
     rows = np.arange(len(target))
-    parts = DecisionTreeRegressor(max_leaf_nodes=4, random_state=0).fit(rows[:, None], target)
-    return bool(along(target - parts.predict(rows[:, None]), rows) < 0.1)
+    parts = DecisionTreeRegressor(max_leaf_nodes=POLICY.parts, random_state=0)
+    residuals = target - parts.fit(rows[:, None], target).predict(rows[:, None])
+    return bool(likeness_along(residuals, rows) < POLICY.within_parts)
 
 
 def _is_sorted(values: Array) -> bool:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
-from goodfit.checks.contract import MOOT
+from goodfit.checks.contract import HARMLESS_IF
 from goodfit.core.finding import Finding
 
 _DECLARES = {"grouped_rows": "group", "time_order": "time"}
@@ -29,7 +29,7 @@ def for_command(finding: Finding) -> Finding:
             f"if you would, pass {keep}"
         )
     elif (what := _DECLARES.get(finding.kind)) and columns:
-        advice = f"Declare it with {flags(what, columns)}, or if {MOOT[what]}, pass {keep}"
+        advice = f"Declare it with {flags(what, columns)}, or if {HARMLESS_IF[what]}, pass {keep}"
     elif what:
         advice = f"If you know the {what} of each row, declare it with --{what} COLUMN"
     return replace(finding, advice=advice)
