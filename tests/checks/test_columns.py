@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from goodfit.checks.id_column import id_columns, id_finding
 from goodfit.cli.advice import for_command
@@ -96,3 +98,42 @@ def test_a_column_that_is_kept_or_that_the_model_drops_is_not_reported(look, pat
         make_column_transformer(("passthrough", ["a", "b"])), LogisticRegression()
     )
     assert not look(X.assign(id=np.arange(ROWS)), y, model=model)[0]
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, pd.DataFrame, pl.DataFrame])
+def test_a_column_that_is_dropped_by_its_place(look, patients, container):
+    X, y = patients
+    X = container(np.c_[X, y])
+    for columns, leaks in (([0, 1], False), (slice(0, 4), False), ([0, 4], True)):
+        pick = make_column_transformer(("passthrough", columns))
+        model = make_pipeline(StandardScaler(with_mean=False), pick, LogisticRegression())
+        assert ("target_leak" in look(X, y, model=model)[0]) == leaks
+
+
+def test_an_unused_leak_does_not_hide_a_used_one(look, patients, rng):
+    X, y = patients
+    X = X.assign(copy=y, noisy=y ^ (rng.random(ROWS) < 0.04))
+    drop = FunctionTransformer(lambda frame: frame.drop(columns="copy"))
+    kinds, _ = look(X, y, model=make_pipeline(drop, LogisticRegression()))
+    assert kinds["target_leak"].columns == ("noisy",)
+
+
+@pytest.fixture
+def animals(rng):
+    """Measures of size that all follow one cause, and that all depend on the animal's build."""
+    size, build = rng.normal(size=(2, ROWS))
+    X = pd.DataFrame({"length": size + 0.15 * build, "girth": size - 0.5 * build})
+    X = X.assign(age=size + rng.normal(size=ROWS)) + 0.03 * rng.normal(size=(ROWS, 3))
+    return X, np.exp(0.3 * size + 0.01 * rng.normal(size=ROWS))
+
+
+def test_a_strong_column_that_depends_on_the_others_is_honest(look, animals):
+    assert not look(*animals)[0]
+
+
+@pytest.mark.parametrize(
+    "made", [lambda y: y, lambda y: 3 - 0.2 * y, np.log, lambda y: pd.qcut(y, 6).astype(str)]
+)
+def test_a_function_of_the_target_is_named_alone_among_strong_columns(look, animals, made):
+    X, y = animals
+    assert look(X.assign(z=made(y)), y)[0]["target_leak"].columns == ("z",)

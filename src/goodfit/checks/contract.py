@@ -20,6 +20,7 @@ class Skipped(Exception):
 
 @dataclass(frozen=True)
 class Case:
+    model: Any
     data: Data  # with the groups and time that are declared, or that earlier checks found
     declared: Data  # as the user passed it
     table: NumericTable

@@ -12,7 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from goodfit.analysis.measures import measures_of
 from goodfit.checks.contract import Case, Skipped
-from goodfit.checks.table import first_target
+from goodfit.checks.table import as_ranks, first_target
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.splits import draw_splits, subsample
@@ -163,9 +163,3 @@ def score(target: Array, predicted: Array, scoring: object = None) -> tuple[str,
         Data(target, target, target, classes).rows(), predicted, scoring != "accuracy"
     )
     return next((name, found[name]) for name in ("R²", "AUC", "accuracy") if name in found)
-
-
-def as_ranks(cells: Array) -> Array:
-    """Random cuts suit evenly spread values. A gap becomes a value of its own, far below."""
-    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in cells.T])
-    return np.where(np.isnan(cells), -ranks.max(axis=0), ranks).astype(np.float32)

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
 
 from goodfit.checks.clusters import find_clusters
 from goodfit.checks.contract import Case, Outcome, Skipped
@@ -20,11 +19,11 @@ from goodfit.checks.splitting import settle
 from goodfit.checks.table import NumericTable, target_of
 from goodfit.checks.target_leak import target_leak
 from goodfit.checks.time_order import time_order
+from goodfit.checks.unused_columns import dropped_by_name
 from goodfit.core.budget import has_passed
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import described
 from goodfit.core.finding import Finding
-from goodfit.core.pipelines import steps_of
 from goodfit.engine.fit_context import captured_warnings, one_thread
 
 Check = Callable[[Case], Outcome | None]
@@ -68,11 +67,12 @@ def inspect(
     with captured_warnings(), one_thread():
         try:
             whole = NumericTable.of(data)
-            ids, unused = find_ids(data, whole, keep), _unused_columns(model, data)
+            ids, unused = find_ids(data, whole, keep), dropped_by_name(model, data)
         except Exception as error:
             return Inspection(data, skipped={check.__name__: _reason(error) for check in checks})
         table, target = whole.without({*ids, *unused}), target_of(data)
         case = Case(
+            model=model,
             data=data,
             declared=data,
             table=table,
@@ -127,20 +127,6 @@ def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding
     else:
         effect = "The splits now run forward in time."
     return replace(outcome.finding, message=f"{outcome.finding.message} {effect}")
-
-
-def _unused_columns(model: Any, data: Data) -> set[str]:
-    """The columns that the model's first step is known to drop."""
-    first = steps_of(model)[0][1]
-    if not isinstance(first, ColumnTransformer):
-        return set()
-    used, dropped = set[str](), set[str]()
-    for _, step, columns in first.transformers:
-        names = np.atleast_1d(columns(data.X) if callable(columns) else columns).tolist()
-        if not all(isinstance(name, str) for name in names):
-            return set()
-        (dropped if step == "drop" else used).update(names)
-    return (set(data.columns) if first.remainder == "drop" else dropped) - used
 
 
 def _reason(error: Exception) -> str:

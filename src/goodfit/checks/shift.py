@@ -9,8 +9,8 @@ from scipy.special import chdtrc, kolmogorov
 
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.copies import copy_groups, row_hashes, target_hashes
-from goodfit.checks.probe import as_ranks, held_out, score
-from goodfit.checks.table import NumericTable, as_frame, first_target
+from goodfit.checks.probe import held_out, score
+from goodfit.checks.table import NumericTable, as_frame, as_ranks, first_target
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import count, listing

@@ -121,6 +121,18 @@ def target_of(data: Data) -> Array:
     return np.asarray(rankdata(first_target(data.target)) / len(data))
 
 
+def as_ranks(cells: Array) -> Array:
+    """Each column's values, evenly spread. A gap becomes a value of its own, far below."""
+    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in cells.T])
+    return np.where(np.isnan(cells), -ranks.max(axis=0), ranks).astype(np.float32)
+
+
+def is_sorted(values: Array) -> bool:
+    """In either direction."""
+    steps = np.diff(values)
+    return not (np.any(steps < 0) and np.any(steps > 0))
+
+
 def first_target(values: Array) -> Array:
     return values.reshape(len(values), -1)[:, 0]
 

@@ -1,15 +1,23 @@
 """A column that gives the target away."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.groups import first_rows, group_means
-from goodfit.checks.leak_direction import label_is_effect, quantity_is_effect
+from goodfit.checks.leak_direction import (
+    depends_on_others,
+    function_is_effect,
+    is_function_of_target,
+    label_is_effect,
+    quantity_is_effect,
+)
 from goodfit.checks.likeness import BEYOND_CHANCE, likeness_along
 from goodfit.checks.probe import Contrast, Probe, Trial
+from goodfit.checks.unused_columns import reaches_model
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 from goodfit.show.words import listing
@@ -18,17 +26,21 @@ from goodfit.show.words import listing
 @dataclass(frozen=True)
 class LeakRule:
     strength: float  # the share of the target that a suspect explains alone
-    ratio: float  # the loss without a leak over the loss with it
+    ratio: float  # the loss without a leak over the loss with it; 0 asks for no rise
     drop: float = -np.inf  # in R², AUC or accuracy
+    is_effect: Callable[[Probe, Trial, int, float], bool] | None = None  # None needs no test
 
 
 @dataclass(frozen=True)
 class LeakPolicy:
     # Tuned: a rule for each way in which a column can predict the target.
-    by_missingness: LeakRule = LeakRule(0.35, 1.1)
-    by_label: LeakRule = LeakRule(0.58, 2.0)
-    by_quantity: LeakRule = LeakRule(0.8, 1.7, 0.03)
+    by_missingness: LeakRule = LeakRule(0.35, 1.1, 0.01)
+    by_label: LeakRule = LeakRule(0.58, 2.0, is_effect=label_is_effect)
+    by_quantity: LeakRule = LeakRule(0.8, 1.7, 0.02, quantity_is_effect)
+    by_function: LeakRule = LeakRule(0.58, 0, is_effect=function_is_effect)
     fewest_rows: int = 40
+    # Few rows cannot clear an honest quantity, so a suspect leaves this much unexplained per row.
+    unexplained_per_row: float = 1 / 4_000
     fewest_missing: int = 8  # cells, and as many filled ones
     most_suspects: int = 12
     label_levels: int = 12  # a number with no more values is a label
@@ -55,19 +67,26 @@ def target_leak(case: Case) -> Outcome | None:
     if len(table.names) < 2 or len(data) < POLICY.fewest_rows:
         raise Skipped(f"it needs two columns and {POLICY.fewest_rows} rows")
     suspects = _suspects(case)
-    if not 0 < len(suspects) <= min(POLICY.most_suspects, len(table.names) - 1):
+    strong = (table.names[each.place] for each in suspects)
+    if unused := [name for name in strong if not reaches_model(case.model, data, name, case.seed)]:
+        rest = table.without(unused)
+        return None if rest is table else target_leak(replace(case, table=rest))
+    suspects = _not_cleared(case, suspects)
+    if not 0 < len(suspects) < len(table.names):
         return None
     names = [table.names[each.place] for each in suspects]
     probe = Probe(case, data.groups, names)
     # Every cut sees every column, so that none misses a suspect.
     fooled = probe.trial(data.groups, data.time, leaf=POLICY.leaf, max_features=1.0)
     honest = probe.trial(data.groups, data.time, names, POLICY.leaf)
-    leaks = [each for each in suspects if _is_effect(probe, honest, each)]
-    if all(each.rule is POLICY.by_quantity and each is not suspects[0] for each in leaks):
-        return None  # the strongest column is honest, as when all are measures of size
+    leaks = [
+        rule
+        for place, rule, strength in suspects
+        if rule.is_effect is None or rule.is_effect(probe, honest, place, strength)
+    ]
     contrast = probe.contrast(probe.by_rank(fooled), probe.by_rank(honest))
-    # If one is a leak, a column that is as strong is most likely made from it, so all are named.
-    if not any(contrast.flatters(each.rule.ratio, each.rule.drop) for each in leaks):
+    # If one is a leak, another that is not cleared is most likely made from it, so all are named.
+    if not any(not rule.ratio or contrast.flatters(rule.ratio, rule.drop) for rule in leaks):
         return None
     by_missingness = all(each.rule is POLICY.by_missingness for each in suspects)
     return Outcome(_finding(names, by_missingness, contrast))
@@ -92,17 +111,35 @@ def _suspects(case: Case) -> list[Suspect]:
             rule, strength = POLICY.by_missingness, float(by_missingness[place])
         elif data.classes is not None and (few or by_zero > POLICY.zero_share * strength):
             rule = POLICY.by_label
+        elif data.classes is None and is_function_of_target(case, place):
+            rule = POLICY.by_function
         least = rule.strength + BEYOND_CHANCE * (1 - rule.strength) / np.sqrt(len(rows))
+        if rule is POLICY.by_quantity:
+            least = max(least, 1 - POLICY.unexplained_per_row * len(rows))
         if strength > least and table.names[place] not in case.keep:
             found.append(Suspect(place, rule, strength))
-    found.sort(key=lambda each: -each.strength)
+    found = sorted(found, key=lambda each: -each.strength)[: POLICY.most_suspects]
     # Columns that are merely strong must not hide a leak, nor be named with it.
     return [
         each
         for each in found
-        if each.rule is POLICY.by_missingness
+        if each.rule in (POLICY.by_missingness, POLICY.by_function)
         or 1 - each.strength < POLICY.weaker * (1 - found[0].strength) + POLICY.slack
     ]
+
+
+def _not_cleared(case: Case, suspects: list[Suspect]) -> list[Suspect]:
+    """Without the columns that depend on the others, and the quantities that those outdo."""
+    left, outdone = [], False
+    for each in suspects:
+        is_label = each.rule is POLICY.by_label or case.table.kinds[each.place] == "text"
+        if each.rule in (POLICY.by_missingness, POLICY.by_function):
+            left.append(each)
+        elif depends_on_others(case, each.place, is_label, each.strength):
+            outdone |= each is suspects[0]
+        elif not (outdone and each.rule is POLICY.by_quantity):
+            left.append(each)
+    return left
 
 
 def _explained_by_missingness(missing: Array, target: Array) -> Array:
@@ -119,13 +156,6 @@ def _explained_by_missingness(missing: Array, target: Array) -> Array:
         if classes and np.bincount(filled).max() > POLICY.one_class * len(filled):
             explained[place] = np.sqrt(max(explained[place], 0))
     return explained
-
-
-def _is_effect(probe: Probe, others: Trial, suspect: Suspect) -> bool:
-    if suspect.rule is POLICY.by_missingness:
-        return True
-    test = label_is_effect if suspect.rule is POLICY.by_label else quantity_is_effect
-    return test(probe, others, suspect.place, suspect.strength)
 
 
 def _finding(names: list[str], by_missingness: bool, contrast: Contrast) -> Finding:

@@ -11,7 +11,7 @@ from goodfit.checks.likeness import adjacent_pairs, likeness_along
 from goodfit.checks.names import names_a_birth, names_a_moment, names_a_time
 from goodfit.checks.probe import Contrast, Probe
 from goodfit.checks.splitting import can_split
-from goodfit.checks.table import NumericTable
+from goodfit.checks.table import NumericTable, is_sorted
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
 
@@ -102,7 +102,7 @@ def _is_time(table: NumericTable, place: int) -> bool:
     name = table.names[place]
     if table.kinds[place] == "date" or names_a_moment(name):
         return True
-    return len(table.names) > 1 and names_a_time(name) and _is_sorted(table.cells[:, place])
+    return len(table.names) > 1 and names_a_time(name) and is_sorted(table.cells[:, place])
 
 
 def _drifts(case: Case, target: Array, time: Array) -> bool:
@@ -131,7 +131,7 @@ def _rows_are_a_series(case: Case, target: Array) -> bool:
     sample, levels = table.cells[np.sort(table.rows), columns], table.levels[columns]
     runs = np.count_nonzero(np.diff(np.nan_to_num(sample), axis=0), axis=0) + 1
     in_blocks = (runs <= levels) & (levels < len(sample) / POLICY.block_rows)
-    by = np.flatnonzero((levels > 1) & (in_blocks | [_is_sorted(each) for each in sample.T]))
+    by = np.flatnonzero((levels > 1) & (in_blocks | [is_sorted(each) for each in sample.T]))
     return all(names_a_time(table.names[place]) for place in by)
 
 
@@ -142,11 +142,6 @@ def _is_stacked(target: Array) -> bool:
     parts = DecisionTreeRegressor(max_leaf_nodes=POLICY.parts, random_state=0)
     residuals = target - parts.fit(rows[:, None], target).predict(rows[:, None])
     return bool(likeness_along(residuals, rows) < POLICY.within_parts)
-
-
-def _is_sorted(values: Array) -> bool:
-    steps = np.diff(values)
-    return not (np.any(steps < 0) and np.any(steps > 0))
 
 
 def _finding(case: Case, column: str | None, contrast: Contrast) -> Finding:
