@@ -11,13 +11,16 @@ def test_one_failing_check_ends_nothing(look, subjects):
     kinds, found = look(*subjects[:2], checks=(broken, *CHECKS))
     assert "grouped_rows" in kinds
     assert found.skipped["broken"] == "failed: RuntimeError: no luck"
+    assert kinds["failed_check"].serious
+    assert found.could_not_check == ["broken"]
     assert found.skipped["shift"] == "there are no test rows"
 
 
-def test_no_check_starts_after_the_deadline(look, subjects):
-    kinds, found = look(*subjects[:2], deadline=0)
+def test_a_check_that_lacks_rows_differs_from_one_that_does_not_apply(look, rng):
+    kinds, found = look(rng.normal(size=(30, 3)), rng.normal(size=30))
     assert not kinds
-    assert set(found.skipped.values()) == {"time ran out"}
+    assert found.could_not_check == ["time_order", "target_leak"]
+    assert {"shift", "rare_class"} < found.skipped.keys()
 
 
 def test_nothing_is_fitted_without_a_suspect(look, rng, monkeypatch):

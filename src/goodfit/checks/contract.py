@@ -1,6 +1,6 @@
 """What a check is given and what it hands back. A check is a function from one to the other."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +18,10 @@ class Skipped(Exception):
     """The check does not apply, for the reason given."""
 
 
+class TooSmall(Skipped):
+    """The trap may be there, and the table is too small to tell."""
+
+
 @dataclass(frozen=True)
 class Case:
     model: Any
@@ -32,7 +36,6 @@ class Case:
     scoring: Any
     seed: int
     n_jobs: int | None
-    deadline: float
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
@@ -64,4 +67,14 @@ def how_to_declare(case: Case, what: Literal["group", "time"], column: str | Non
         return f"If you know the {what} of each row, declare it with {keyword}"
     X, place = case.data.X, case.data.columns.index(column)
     picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
-    return f"Declare it with {keyword}X[{picked}], or if {HARMLESS_IF[what]}, pass cv=10"
+    return f"Declare it with {keyword}X[{picked}], or if {HARMLESS_IF[what]}, pass keep={[column]}"
+
+
+def code_to_drop(data: Data, columns: Sequence[str]) -> str:
+    X, places = data.X, [data.columns.index(name) for name in columns]
+    if hasattr(X, "columns"):
+        labels = [X.columns.tolist()[place] for place in places] if hasattr(X, "iloc") else None
+        return f"X = X.drop(columns={labels})" if labels else f"X = X.drop({list(columns)})"
+    if isinstance(X, np.ndarray):
+        return f"import numpy as np\n\nX = np.delete(X, {places}, axis=1)"
+    return f"X = X.tocsr()[:, [i for i in range(X.shape[1]) if i not in {places}]]"

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from goodfit.analysis.measures import measures_of
-from goodfit.checks.contract import Case, Skipped
+from goodfit.checks.contract import Case
 from goodfit.checks.table import as_ranks, first_target
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
@@ -146,9 +146,9 @@ def held_out(
     loss = choose_loss(forest, data, "r2" if data.classes is None else None)
     validation = Validation.on(data, loss, splits, case.seed)
     with Evaluator(validation, case.n_jobs) as evaluator:
-        sweep = evaluator.measure([Grid(forest)], predictions=True, deadline=case.deadline)
+        sweep = evaluator.measure([Grid(forest)], predictions=True)
     if not all(sweep.outputs):
-        raise Skipped(sweep.first_error(0) or "time ran out")
+        raise RuntimeError(sweep.first_error(0))
     losses = np.full(len(data), np.nan)
     predicted = np.full((len(data), *sweep.outputs[0]["predictions"].shape[2:]), np.nan)
     for (_, test), outputs in zip(splits, sweep.outputs, strict=True):

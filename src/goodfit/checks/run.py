@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.checks.clusters import find_clusters
-from goodfit.checks.contract import Case, Outcome, Skipped
+from goodfit.checks.contract import Case, Outcome, Skipped, TooSmall
 from goodfit.checks.duplicates import duplicates
 from goodfit.checks.grouped_rows import grouped_rows
 from goodfit.checks.id_column import find_ids, id_finding
@@ -20,11 +20,11 @@ from goodfit.checks.table import NumericTable, target_of
 from goodfit.checks.target_leak import target_leak
 from goodfit.checks.time_order import time_order
 from goodfit.checks.unused_columns import dropped_by_name
-from goodfit.core.budget import has_passed
 from goodfit.core.data import Array, Data
-from goodfit.core.errors import described
+from goodfit.core.errors import described, first_line
 from goodfit.core.finding import Finding
 from goodfit.engine.fit_context import captured_warnings, one_thread
+from goodfit.show.words import listing
 
 Check = Callable[[Case], Outcome | None]
 
@@ -38,7 +38,7 @@ CHECKS: tuple[Check, ...] = (
     rare_class,
     outlier,
 )
-KINDS = ("id_column", *(check.__name__ for check in CHECKS), "label_noise")
+KINDS = ("id_column", *(check.__name__ for check in CHECKS), "failed_check", "label_noise")
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Inspection:
     findings: list[Finding] = field(default_factory=list)  # the serious ones first
     identifiers: list[str] = field(default_factory=list)  # columns that name subjects
     skipped: dict[str, str] = field(default_factory=dict)  # why a check did not run
+    could_not_check: list[str] = field(default_factory=list)  # those of them that do apply
 
 
 def inspect(
@@ -60,16 +61,16 @@ def inspect(
     fixed_splits: bool = False,
     seed: int,
     n_jobs: int | None,
-    deadline: float = np.inf,
     checks: Sequence[Check] = CHECKS,
 ) -> Inspection:
-    """Look for traps in `data`. No check starts after `deadline`."""
+    """Look for traps in `data`."""
     with captured_warnings(), one_thread():
         try:
             whole = NumericTable.of(data)
             ids, unused = find_ids(data, whole, keep), dropped_by_name(model, data)
         except Exception as error:
-            return Inspection(data, skipped={check.__name__: _reason(error) for check in checks})
+            names = ["id_column", *(check.__name__ for check in checks)]
+            return _with_errors(Inspection(data), dict.fromkeys(names, error))
         table, target = whole.without({*ids, *unused}), target_of(data)
         case = Case(
             model=model,
@@ -84,34 +85,29 @@ def inspect(
             scoring=scoring,
             seed=seed,
             n_jobs=n_jobs,
-            deadline=deadline,
         )
-        outcomes, skipped = _run(checks, case)
+        outcomes, errors = _run(checks, case)
     settled, granted = settle(data, outcomes)
     findings = [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
     if used := [name for name in ids if name not in unused]:
         findings.append(id_finding(used, left_out=False))
-    return Inspection(
-        data if fixed_splits else settled,
-        sorted(findings, key=lambda finding: not finding.serious),
-        [name for each in granted for name in each.identifiers],
-        skipped,
+    identifiers = [name for each in granted for name in each.identifiers]
+    return _with_errors(
+        Inspection(data if fixed_splits else settled, findings, identifiers), errors
     )
 
 
-def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, str]]:
-    outcomes, skipped = [], {}
+def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, Exception]]:
+    outcomes, errors = [], {}
     for check in checks:
         try:
-            if has_passed(case.deadline):
-                raise Skipped("time ran out")
             if outcome := check(case):
                 outcomes.append(outcome)
                 data = settle(case.declared, outcomes)[0] if outcome.changes_splits else case.data
                 case = replace(case, data=data, table=case.table.without(outcome.identifiers))
         except Exception as error:
-            skipped[check.__name__] = _reason(error)
-    return outcomes, skipped
+            errors[check.__name__] = error
+    return outcomes, errors
 
 
 def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding:
@@ -129,5 +125,23 @@ def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding
     return replace(outcome.finding, message=f"{outcome.finding.message} {effect}")
 
 
-def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, Skipped) else f"failed: {described(error)}"
+def _with_errors(found: Inspection, errors: dict[str, Exception]) -> Inspection:
+    """`found`, with what each check that did not run raised, and the serious findings first."""
+    failed = {name: described(why) for name, why in errors.items() if not isinstance(why, Skipped)}
+    findings = list(found.findings)
+    if failed:
+        cause = first_line(next(iter(failed.values())))
+        message = f"The check for {listing(failed)} failed: {cause}"
+        advice = "Look for that trap yourself: the error below may be flattered."
+        findings.append(Finding("failed_check", message, advice=advice, serious=True))
+    return replace(
+        found,
+        findings=sorted(findings, key=lambda finding: not finding.serious),
+        skipped={
+            name: f"failed: {failed[name]}" if name in failed else str(why)
+            for name, why in errors.items()
+        },
+        could_not_check=[
+            name for name, why in errors.items() if name in failed or isinstance(why, TooSmall)
+        ],
+    )

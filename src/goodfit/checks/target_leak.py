@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goodfit.checks.contract import Case, Outcome, Skipped
+from goodfit.checks.contract import Case, Outcome, TooSmall, code_to_drop
 from goodfit.checks.groups import first_rows, group_means
 from goodfit.checks.leak_direction import (
     depends_on_others,
@@ -65,7 +65,7 @@ class Suspect(NamedTuple):
 def target_leak(case: Case) -> Outcome | None:
     data, table = case.data, case.table
     if len(table.names) < 2 or len(data) < POLICY.fewest_rows:
-        raise Skipped(f"it needs two columns and {POLICY.fewest_rows} rows")
+        raise TooSmall(f"it needs two columns and {POLICY.fewest_rows} rows")
     suspects = _suspects(case)
     strong = (table.names[each.place] for each in suspects)
     if unused := [name for name in strong if not reaches_model(case.model, data, name, case.seed)]:
@@ -88,8 +88,10 @@ def target_leak(case: Case) -> Outcome | None:
     # If one is a leak, another that is not cleared is most likely made from it, so all are named.
     if not any(not rule.ratio or contrast.flatters(rule.ratio, rule.drop) for rule in leaks):
         return None
-    by_missingness = all(each.rule is POLICY.by_missingness for each in suspects)
-    return Outcome(_finding(names, by_missingness, contrast))
+    subject = listing(map(repr, names))
+    if all(each.rule is POLICY.by_missingness for each in suspects):
+        subject = f"Whether {subject} {'is' if len(names) == 1 else 'are'} missing"
+    return _outcome(case, names, f"{subject} may give the target away.", contrast)
 
 
 def _suspects(case: Case) -> list[Suspect]:
@@ -158,15 +160,16 @@ def _explained_by_missingness(missing: Array, target: Array) -> Array:
     return explained
 
 
-def _finding(names: list[str], by_missingness: bool, contrast: Contrast) -> Finding:
-    listed = listing(map(repr, names))
-    it, are = ("it", "is") if len(names) == 1 else ("them", "are")
-    subject = f"Whether {listed} {are} missing" if by_missingness else listed
-    return Finding(
+def _outcome(case: Case, names: list[str], fact: str, contrast: Contrast) -> Outcome:
+    it = "it" if len(names) == 1 else "them"
+    finding = Finding(
         "target_leak",
-        f"{subject} may give the target away. {contrast.sentence(f'with {it}', 'without')}",
+        f"{fact} {contrast.sentence(f'with {it}', 'without')}",
         tuple(names),
-        advice=f"If you would not know {it} at the time of predicting, drop {it} from X.",
+        advice=f"If you would not know {it} at the time of predicting, drop {it} from X and from "
+        f"any step that names {it}; if you would, pass keep={names}",
         serious=True,
         figures=contrast.figures,
+        code=code_to_drop(case.data, names),
     )
+    return Outcome(finding)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from goodfit.checks.contract import Case, Outcome, Skipped, how_to_declare
+from goodfit.checks.contract import Case, Outcome, Skipped, TooSmall, how_to_declare
 from goodfit.checks.groups import first_rows
 from goodfit.checks.likeness import adjacent_pairs, likeness_along
 from goodfit.checks.names import names_a_birth, names_a_moment, names_a_time
@@ -54,7 +54,7 @@ def time_order(case: Case) -> Outcome | None:
     if data.time is not None:
         raise Skipped("a time was given")
     if len(data) < POLICY.fewest_rows:
-        raise Skipped(f"it needs {POLICY.fewest_rows} rows")
+        raise TooSmall(f"it needs {POLICY.fewest_rows} rows")
     places = _time_columns(table)
     case.skip_if_kept(table.names[place] for place in places)
     target = case.target

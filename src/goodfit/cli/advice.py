@@ -19,17 +19,18 @@ def flags(name: str, columns: Iterable[str]) -> str:
 
 
 def for_command(finding: Finding) -> Finding:
-    columns, advice = finding.columns, finding.advice
+    columns, advice, code = finding.columns, finding.advice, ""
     it, keep = "it" if len(columns) == 1 else "them", flags("keep", columns)
     if finding.kind == "id_column":
         advice = f"To use {it} anyway: {keep}"
     elif finding.kind == "target_leak":
+        code = flags("drop", columns)
         advice = (
-            f"If you would not know {it} at the time of predicting, pass {flags('drop', columns)}; "
+            f"If you would not know {it} at the time of predicting, pass {code}; "
             f"if you would, pass {keep}"
         )
     elif (what := _DECLARES.get(finding.kind)) and columns:
         advice = f"Declare it with {flags(what, columns)}, or if {HARMLESS_IF[what]}, pass {keep}"
     elif what:
         advice = f"If you know the {what} of each row, declare it with --{what} COLUMN"
-    return replace(finding, advice=advice)
+    return replace(finding, advice=advice, code=code)

@@ -138,7 +138,9 @@ def check(
     if result.interrupted:
         deliver(result, as_json, report=None)
         raise typer.Exit(INTERRUPTED)
-    deliver(result, as_json, report, failed=any(map(result.diagnosis.has, wanted)))
+    found = result.diagnosis
+    failed = any(found.has(name) or name in found.could_not_check for name in wanted)
+    deliver(result, as_json, report, failed)
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from goodfit.core.encoding import TableEncoder
 from goodfit.core.errors import InputError
 from goodfit.core.splits import subsample
 from goodfit.core.validate import held_back_data, study_data
+from goodfit.diagnosis.doubts import suspected_leaks
 from goodfit.diagnosis.options import Options
 from goodfit.diagnosis.prepare import CheckedRows, prepare, shared_subjects
 from goodfit.diagnosis.run import Interrupted, examine
@@ -239,10 +240,10 @@ def _refuse_to_save(model: Any, checked: CheckedRows) -> None:
     from goodfit.tables.store import check_savable
 
     check_savable(model)
-    leaks = [each for each in checked.findings if each.kind == "target_leak"]
-    if columns := [name for each in leaks for name in each.columns]:
+    if columns := suspected_leaks(checked.findings):
+        leak = next(each for each in checked.findings if each.kind == "target_leak")
         drop, keep = flags("drop", columns), flags("keep", columns)
         raise InputError(
-            f"Not saving a model with {count(len(columns), 'suspected leak')}. {leaks[0].message} "
+            f"Not saving a model with {count(len(columns), 'suspected leak')}. {leak.message} "
             f"Add {drop} to leave that out, or {keep} if it is known at prediction time."
         )

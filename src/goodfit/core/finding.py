@@ -24,6 +24,8 @@ class Finding:
         Whether it leads the report.
     figures : mapping of str to float
         The numbers in the message.
+    code : str
+        What to type to follow the advice, if anything.
 
     See Also
     --------
@@ -42,3 +44,4 @@ class Finding:
     advice: str = ""
     serious: bool = False
     figures: Mapping[str, float] = field(default_factory=dict)
+    code: str = ""

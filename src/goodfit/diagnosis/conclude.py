@@ -20,6 +20,7 @@ from goodfit.core.splits import evenly
 from goodfit.diagnosis import findings, pictures
 from goodfit.diagnosis.curve import axis_curve, on_axis
 from goodfit.diagnosis.decide import Decision, decide
+from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
 from goodfit.diagnosis.halves import study_halves
 from goodfit.diagnosis.headline import headline
 from goodfit.diagnosis.options import Options
@@ -57,6 +58,8 @@ def conclude(exam: Examination) -> Diagnosis:
     race, options = exam.race, exam.options
     while True:
         decision = decide(race, exam.rows.population, options.report_on_best)
+        if suspected_leaks(exam.rows.findings):
+            decision = without_remedies(decision)
         winner, fitted = decision.judgement.winner, {race.own: exam.fitted}
         try:
             if winner is not race.own and (options.report_on_best or not race.interrupted):
@@ -64,7 +67,7 @@ def conclude(exam: Examination) -> Diagnosis:
         except InputError as failure:
             race.errors[winner] = str(failure)
         else:
-            return _report(exam, decision, fitted)
+            return with_doubts(_report(exam, decision, fitted), exam.rows)
 
 
 def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any]) -> Diagnosis:

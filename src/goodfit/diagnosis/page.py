@@ -19,6 +19,10 @@ from goodfit.show.page import (
 )
 
 LONGEST_CODE = 9  # lines, on the first screen
+_BEFORE_CODE = {
+    "target_leak": "To drop the suspected leak and get a verdict:",
+    "oversampled": "To oversample inside each fold, give the real rows to this:",
+}
 
 
 def describe(report: Summary, pictures: bool, to_type: Sequence[Block] | None = None) -> Page:
@@ -28,11 +32,12 @@ def describe(report: Summary, pictures: bool, to_type: Sequence[Block] | None = 
     if notes:
         sections.append(Section("Also noticed", notes))
     sections.append(Section("Method", [*_method(report)], in_terminal=False))
+    code = _python(report) if to_type is None else to_type
     return Page(
         report.verdict.upper(),
         report.headline,
         words.TONES[report.verdict],
-        [_errors(report), *_what_helps(report), *(_python(report) if to_type is None else to_type)],
+        [*_unchecked(report), _errors(report), *_what_helps(report), *code, *_cures(report)],
         sections,
         [words.notice(each) for each in report.findings if each.serious],
     )
@@ -56,6 +61,18 @@ def remedies_chart(report: Summary) -> Chart:
     )
     unchanged = Marker(0, "no change", "yours")
     return Chart(title, f"change in the {report.loss}, % (lower is better)", "", [marks, unchanged])
+
+
+def _unchecked(report: Summary) -> Iterator[Block]:
+    for check in report.could_not_check:
+        yield Text(f"Not checked for {check}: {report.not_checked[check]}.", muted=True)
+
+
+def _cures(report: Summary) -> Iterator[Block]:
+    for finding in report.findings:
+        if finding.code:
+            yield Text(_BEFORE_CODE.get(finding.kind, f"For {finding.kind}:"))
+            yield Code(finding.code)
 
 
 def _errors(report: Summary) -> Table:
@@ -161,4 +178,5 @@ def _method(report: Summary) -> Iterator[Block]:
         "corrected for its having been chosen among many."
     )
     for check, reason in report.not_checked.items():
-        yield Text(f"Not checked for {check}: {reason}", muted=True)
+        if check not in report.could_not_check:
+            yield Text(f"Not checked for {check}: {reason}", muted=True)

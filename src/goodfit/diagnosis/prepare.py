@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,12 @@ import pandas as pd
 
 from goodfit.checks.run import inspect
 from goodfit.core.data import Array, Data, column_of
+from goodfit.core.errors import unknown_name
 from goodfit.core.finding import Finding
 from goodfit.core.splits import hold_out
 from goodfit.core.validate import training_data
 from goodfit.diagnosis.options import Options
 from goodfit.show.words import count
-
-CHECKS_SHARE = 0.25  # of a time budget
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class CheckedRows:
     test: Data | None
     findings: list[Finding]
     not_checked: dict[str, str]
+    could_not_check: list[str]  # the checks that apply, and that failed or lacked rows
     identifiers: list[str]  # columns that name subjects
     splits_changed: bool  # by the checks, so that a shuffled error differs
     population: int  # the rows that the model is meant to train on, if `data` is a sample
@@ -62,6 +62,18 @@ def prepare(
     return rows
 
 
+def kept_columns(keep: Any, data: Data) -> list[str]:
+    """The names of the columns in `keep`. Where columns have no names, they go by position."""
+    if keep is None:
+        return []
+    given = [keep] if isinstance(keep, str) or not np.iterable(keep) else list(keep)
+    by_position = not hasattr(data.X, "columns")
+    names = [f"x{one}" if by_position and isinstance(one, Integral) else str(one) for one in given]
+    for name in sorted(set(names).difference(data.columns)):
+        raise unknown_name("column", name, data.columns)
+    return names
+
+
 def shared_subjects(column: str, train: Any, test: Any) -> list[Finding]:
     """From the column that names the subjects, in the training rows and in the test rows."""
     subjects = pd.Series(np.asarray(test))
@@ -95,7 +107,6 @@ def _checked(
         fixed_splits=options.cv is not None,
         seed=options.seed,
         n_jobs=options.n_jobs,
-        deadline=options.budget.deadline(CHECKS_SHARE),
     )
     changed = found.data.groups is not data.groups or found.data.time is not data.time
     findings = list(found.findings)
@@ -109,6 +120,7 @@ def _checked(
         test,
         findings,
         found.skipped,
+        found.could_not_check,
         found.identifiers,
         changed,
         len(data),

@@ -15,8 +15,9 @@ from goodfit.core.pipelines import cannot_fit, configured, final_step
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import as_seed, held_back_data, study_data
 from goodfit.diagnosis.conclude import Examination, conclude
+from goodfit.diagnosis.doubts import suspected_leaks
 from goodfit.diagnosis.options import Options
-from goodfit.diagnosis.prepare import CheckedRows, prepare
+from goodfit.diagnosis.prepare import CheckedRows, kept_columns, prepare
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.sampling import affordable_rows
 from goodfit.diagnosis.solver_findings import solver_findings
@@ -52,6 +53,7 @@ def diagnose(
     time: Any = None,
     sample_weight: Any = None,
     test: Any = None,
+    keep: Any = None,
     grid: Any = None,
     rivals: bool = True,
     time_budget: float | None = None,
@@ -82,6 +84,9 @@ def diagnose(
         Weights for every loss, and for each fit that takes them.
     test : tuple (X, y) or float, optional
         Test rows, or a share to set aside. They choose nothing and are scored once.
+    keep : list of str or int, optional
+        Columns that you vouch for, so that the checks take none for a leak, an ID, a subject or a
+        time. Without column names, give positions.
     grid : dict or list of dict, optional
         More settings to try, as GridSearchCV takes them.
     rivals : bool, default=True
@@ -117,7 +122,9 @@ def diagnose(
     """
     seed, budget = as_seed(random_state), Budget(time_budget)
     data, kept = study_data(model, X, y, groups, time, sample_weight)
-    options = Options(seed, scoring, cv, grid, rivals, budget, n_jobs, given_rows=len(y))
+    options = Options(
+        seed, scoring, cv, grid, rivals, budget, n_jobs, len(y), kept_columns(keep, data)
+    )
     if test is not None and not isinstance(test, Real):
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("test must be a pair (X, y), or a share of the rows such as 0.2.")
@@ -129,6 +136,8 @@ def diagnose(
 @as_input_errors()
 def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
     """Race the remedies on rows that have been checked, and report."""
+    if suspected_leaks(rows.findings):  # no remedy will be offered, so rivals would be wasted
+        options = replace(options, rivals=False)
     model, seed = configured(given, {}), options.seed
     used = affordable_rows(model, rows.data, options.budget.seconds, seed)
     data = rows.data if len(used) == len(rows.data) else rows.data.subset(used)

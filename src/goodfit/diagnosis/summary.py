@@ -64,6 +64,7 @@ class Summary:
     shown_as_root: bool  # a squared error, whose root is in the target's own units
     pictures: Pictures
     _best_estimator: Deferred[Any]
+    could_not_check: Sequence[str] = ()  # those of `not_checked` that do apply
 
     @property
     def best_estimator(self) -> Any:

@@ -1,0 +1,47 @@
+"""What the checks leave in doubt: a leak that the user has not ruled on, or a check that failed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from goodfit.core.finding import Finding
+from goodfit.core.verdict import Verdict
+from goodfit.diagnosis.decide import Decision
+from goodfit.diagnosis.prepare import CheckedRows
+from goodfit.diagnosis.report import Diagnosis
+from goodfit.show.words import listing
+
+
+def suspected_leaks(findings: Iterable[Finding]) -> list[str]:
+    return [name for each in findings if each.kind == "target_leak" for name in each.columns]
+
+
+def without_remedies(decision: Decision) -> Decision:
+    """A remedy that was chosen with a leak in the table only uses the leak better."""
+    model = decision.about
+    judgement = replace(decision.judgement, fix=model, winner=model, single=model)
+    return replace(decision, judgement=judgement)
+
+
+def with_doubts(report: Diagnosis, rows: CheckedRows) -> Diagnosis:
+    """`report`, without the conclusions that the checks do not support."""
+    report = replace(report, could_not_check=rows.could_not_check)
+    if leaks := suspected_leaks(rows.findings):
+        return replace(
+            report,
+            verdict=Verdict.INCONCLUSIVE,
+            headline=f"{report.model} cannot be judged while {listing(map(repr, leaks))} may give "
+            f"the target away. Drop {'it' if len(leaks) == 1 else 'them'}, or vouch for "
+            f"{'it' if len(leaks) == 1 else 'them'}.",
+            leaning=None,
+            rows_needed=None,
+            remedies=[],
+            findings=[each for each in report.findings if each in rows.findings],
+            forecast=None,
+            bias_variance=None,
+        )
+    if report.verdict is Verdict.GOOD and report.has("failed_check"):
+        headline = f"{report.model} looks fine, but a check of the data failed."
+        return replace(
+            report, verdict=Verdict.INCONCLUSIVE, leaning=Verdict.GOOD, headline=headline
+        )
+    return report
