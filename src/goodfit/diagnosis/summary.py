@@ -90,6 +90,7 @@ class Summary:
     tuning: Tuning | None
     _predictions: pd.DataFrame
     _best_estimator: Deferred[Any]
+    could_not_check: Sequence[str] = ()  # those of `not_checked` that do apply
 
     @property
     def predictions(self) -> pd.DataFrame:
