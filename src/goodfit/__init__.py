@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from goodfit.core.estimate import Estimate as Estimate
     from goodfit.core.finding import Finding as Finding
     from goodfit.core.kernel_features import KernelFeatures as KernelFeatures
+    from goodfit.core.log_target import LogTarget as LogTarget
     from goodfit.core.splines import Splines as Splines
     from goodfit.core.verdict import Verdict as Verdict
     from goodfit.diagnosis.fitted.run import diagnose_fitted as diagnose_fitted
@@ -42,6 +43,7 @@ _HOMES = {
     "InputError": "core.errors",
     "KernelFeatures": "core.kernel_features",
     "LeaveOut": "core.columns",
+    "LogTarget": "core.log_target",
     "Monitor": "training.monitor",
     "PolynomialRegression": "families.polynomial_regression",
     "Splines": "core.splines",

@@ -90,7 +90,7 @@ def test_columns_are_matched_to_classes_by_name(y, names):
 @pytest.mark.parametrize("names", [np.arange(3), np.arange(1.0, 4), np.array(["a", "b", "c"])])
 def test_labels(names):
     report = diagnose(names[THREE], names[PROBA.argmax(axis=1)])
-    assert report.error.value == pytest.approx(np.mean((THREE != PROBA.argmax(axis=1))[400:]))
+    assert report.error.value == pytest.approx(np.mean((PROBA.argmax(axis=1) != THREE)[400:]))
 
 
 def test_rows_without_a_target_are_left_out():

@@ -6,12 +6,14 @@ from sklearn.isotonic import isotonic_regression
 
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
+from goodfit.core.log_target import Logarithm, is_skewed
 from goodfit.show.words import count, listing
 
 FEWEST_ROWS = 40
 SURE = 0.75  # the least probability of another class at which a label is doubted
 HIGHEST_FLOOR = 0.25  # a model that misses more of its surest rows cannot judge labels
 LISTED = 0.7  # of the labels that are estimated to be wrong
+RARE, FOUND = 0.6, 0.7  # times an even share of the rows; the recall below which a class is missed
 OUTLYING = 6.0  # typical errors
 
 
@@ -48,6 +50,7 @@ def _mislabelled(labels: Array, proba: Array, numbers: Array) -> Finding | None:
         return None
     rate = isotonic_regression(missed.astype(float))
     on_floor = (confidence[order] >= SURE) & (rate <= max(2 * floor, 0.02))
+    on_floor &= ~_outvoted(labels, proba)[order]
     likely = order[missed & on_floor]
     expected = float(np.sum(1 - confidence[order][on_floor]))
     surprising = pdtrc(len(likely) - 1, 1.5 * expected + 0.3) < 0.01
@@ -67,7 +70,14 @@ def _mislabelled(labels: Array, proba: Array, numbers: Array) -> Finding | None:
     return _finding(fact, numbers[worst], {"missed": len(likely), "expected": expected})
 
 
-def _outliers(targets: Array, means: Array, numbers: Array) -> Finding | None:
+def _outvoted(labels: Array, proba: Array) -> Array:
+    """Marks the rows of a rare class that the model mostly misses. It doubts them all."""
+    counts = np.bincount(labels)
+    recall = np.bincount(labels, proba.argmax(axis=1) == labels) / np.maximum(counts, 1)
+    return ((counts < RARE * counts.mean()) & (recall < FOUND))[labels]
+
+
+def _typical_errors(targets: Array, means: Array) -> Array:
     """Errors are held to those of rows with a like prediction, since large values err more."""
     far = np.zeros(len(targets))
     for target, guess in zip(targets.T, means.T, strict=True):
@@ -77,6 +87,16 @@ def _outliers(targets: Array, means: Array, numbers: Array) -> Finding | None:
         for part in np.array_split(np.argsort(guess), np.clip(len(guess) // 200, 1, 10)):
             typical = max(np.quantile(errors[part], 0.8) / 1.28, least, 1e-300)
             far[part] = np.maximum(far[part], errors[part] / typical)
+    return far
+
+
+def _outliers(targets: Array, means: Array, numbers: Array) -> Finding | None:
+    far = _typical_errors(targets, means)
+    if targets.shape[1] == 1 and is_skewed(targets[:, 0]):  # a long tail is no slip on a log scale
+        logs = Logarithm().fit(targets).transform
+        far = np.minimum(
+            far, _typical_errors(logs(targets), logs(np.maximum(means, targets.min())))
+        )
     rows = np.argsort(-far, kind="stable")[: np.count_nonzero(far > OUTLYING)]
     if not len(rows):
         return None

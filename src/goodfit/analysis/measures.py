@@ -1,25 +1,72 @@
-"""The figures that people read beside the loss: RMSE and R², or accuracy and AUC."""
+"""The figures that people read beside the loss: RMSE and R², or accuracy, AUC and the like."""
+
+from typing import Any
 
 import numpy as np
+from sklearn.metrics import average_precision_score
+from sklearn.pipeline import Pipeline
 
 from goodfit.core import metrics
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data, Rows
 from goodfit.core.estimate import Estimate
 from goodfit.core.losses import Loss, Scored
-from goodfit.core.predictions import as_block
+from goodfit.core.predictions import Thresholded, as_block
+from goodfit.core.splits import evenly
+
+RARE = 0.25  # of the rows
 
 
-def measures_of(rows: Rows, predictions: Array, ranks: bool = True) -> dict[str, float]:
+def measures_for(model: Any, rows: Rows, predictions: Array) -> dict[str, float]:
+    return measures_of(rows, predictions, hasattr(model, "predict_proba"), _threshold_of(model))
+
+
+def measures_of(
+    rows: Rows, predictions: Array, ranks: bool = True, threshold: float | None = None
+) -> dict[str, float]:
     """`ranks` is false for bare labels, which give no AUC."""
     block, weights = as_block(predictions[None], rows.data), rows.weights
     if rows.data.classes is None:
         rmse = np.sqrt(-metrics.squared(1, block, rows, weights)[0])
         return {"RMSE": float(rmse), "R²": float(metrics.r2(block, rows, weights)[0])}
+    two = len(rows.data.classes) == 2
+    if two and threshold is not None:
+        block = Thresholded(predictions, np.array([[threshold]]))
     found = {"accuracy": float(metrics.accuracy(block, rows, weights)[0])}
     if ranks and np.isfinite(auc := metrics.auc(block, rows, weights)).all():
         found["AUC"] = float(auc[0])
+    positive = int(np.mean(rows.target == 0) >= RARE)  # the later class, unless the other is rare
+    if two and (truth := rows.target == positive).any():
+        flagged, masses = block.predict()[0] == positive, rows.masses
+        hits = masses @ (truth & flagged)
+        found["recall"] = float(hits / (masses @ truth or 1))
+        found["precision"] = float(hits / (masses @ flagged or 1))
+        if ranks:
+            found["average precision"] = float(
+                average_precision_score(truth, predictions[:, positive], sample_weight=weights)
+            )
     return found
+
+
+def baseline_measures(train: Data, scored: Data) -> dict[str, float]:
+    """Of always guessing the mean, or the commonest class."""
+    guess = np.average(train.target, axis=0, weights=train.weights)
+    if train.classes is not None and scored.classes is not None:
+        places = scored.classes.searchsorted(train.classes)[train.target]
+        guess = np.bincount(places, train.weights, len(scored.classes)) / train.rows().mass
+    rows = scored.rows(evenly(np.arange(len(scored)), 20_000))
+    return measures_of(rows, np.broadcast_to(guess, (len(rows), *np.shape(guess))))
+
+
+def _threshold_of(model: Any) -> float | None:
+    """The probability of the later class from which one of scikit-learn's wrappers predicts it."""
+    final = model[-1] if isinstance(model, Pipeline) else model
+    threshold = getattr(final, "best_threshold_", getattr(final, "threshold", None))
+    by_proba = getattr(final, "response_method", None) in ("auto", "predict_proba")
+    if not (by_proba and isinstance(threshold, float) and hasattr(final, "predict_proba")):
+        return None
+    label, classes = getattr(final, "pos_label", None), getattr(final, "classes_", [None])
+    return 1 - threshold if label is not None and label == classes[0] else threshold
 
 
 def row_loss(loss: Loss, data: Data) -> Loss:

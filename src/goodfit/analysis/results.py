@@ -1,13 +1,15 @@
 """The held-out predictions of several candidates, and how each stands against one of them."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from goodfit.core.held_out import HeldOutPredictions
+from goodfit.core.metrics import auc
+from goodfit.core.predictions import as_block
 from goodfit.core.splits import Split
 from goodfit.stats.held_out import HeldOutLosses, Ratio
 from goodfit.stats.validation import Validation
@@ -25,6 +27,8 @@ class Standings(Generic[Key]):
     train_losses: Mapping[Key, float]
     cases: int  # independent rows or groups
     rows: int
+    # Where the metric is unsteady: each finisher's loss by a steadier one, to break near ties.
+    steadier: Mapping[Key, float] = field(default_factory=dict)
 
     @property
     def own(self) -> Key:
@@ -58,6 +62,15 @@ class Standings(Generic[Key]):
             losses=replace(losses, sums=losses.sums[kept], by_split=losses.by_split[kept]),
         )
 
+    def magnified(self, factor: float) -> "Standings[Key]":
+        """With the logarithm of every ratio multiplied by `factor`."""
+        ratios = {
+            key: Ratio(min(ratio.value, 1e9) ** factor, ratio.spread * factor)
+            for key, ratio in self.ratios.items()
+        }
+        scale = replace(self.losses.scale, power=self.losses.scale.power * factor)
+        return replace(self, ratios=ratios, losses=replace(self.losses, scale=scale))
+
     def discounted(self, factor: float) -> "Standings[Key]":
         """With no credit for lowering the error as far as `factor` times the reference's."""
         ratios = {
@@ -86,6 +99,12 @@ class Results(Generic[Key]):
     def errors(self, keys: Iterable[Key]) -> dict[Key, float]:
         chosen = list(keys)
         return dict(zip(chosen, self.losses(chosen).errors, strict=True))
+
+    def misranking(self, key: Key) -> float:
+        """One minus the AUC of a classifier's held-out predictions."""
+        index, proba = self.held_out[key].by_row()
+        rows = self.validation.data.rows(index)
+        return 1 - float(auc(as_block(proba[None], rows.data), rows, rows.weights)[0])
 
     def standings(self, reference: Key | None = None) -> Standings[Key]:
         """Every candidate's error over a finisher's; by default the user's model's.

@@ -32,7 +32,7 @@ POLICY = GroupedRowsPolicy()
 
 
 def grouped_rows(case: Case) -> Outcome | None:
-    if case.declared.groups is not None:
+    if case.declared.groups is not None or case.declared.series is not None:
         raise Skipped("groups were given")
     # A copy or two of a row make no subject, but a row that is there many times may be one.
     copies = case.data.groups

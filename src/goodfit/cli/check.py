@@ -62,6 +62,9 @@ def check(
     ] = None,
     group: Annotated[str | None, _column("Keep rows that share its value on one side.")] = None,
     when: Annotated[str | None, _column("Train on earlier rows, score on later.", "--time")] = None,
+    gap: Annotated[
+        str | None, _option("Columns", "SPAN", "Time left out before the scored rows: 3, or 14D.")
+    ] = None,
     weight: Annotated[str | None, _column("Weigh each row by it.")] = None,
     test: Annotated[str | None, _work("TABLE", "Rows to score once, at the end.")] = None,
     budget: Annotated[float | None, _work("SECONDS", "Finish in about this time.")] = None,
@@ -117,6 +120,7 @@ def check(
         settings=settings or (),
         group=group,
         time=when,
+        gap=gap,
         weight=weight,
         keep=keep or (),
         task=task,

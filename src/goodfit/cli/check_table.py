@@ -16,7 +16,7 @@ from goodfit.cli.advice import flags, for_command
 from goodfit.cli.table_report import TableReport, TableSummary
 from goodfit.cli.task import checked_task, guess_task, target_values
 from goodfit.core.data import Data
-from goodfit.core.encoding import TableEncoder
+from goodfit.core.encoding import TableEncoder, has_prose
 from goodfit.core.errors import InputError
 from goodfit.core.splits import subsample
 from goodfit.core.validate import held_back_data, study_data
@@ -42,6 +42,7 @@ class CheckArguments:
     settings: Sequence[str] = ()
     group: str | None = None
     time: str | None = None
+    gap: str | None = None
     weight: str | None = None
     keep: Sequence[str] = ()
     task: str | None = None
@@ -84,14 +85,23 @@ def check_table(arguments: CheckArguments, options: Options) -> TableReport:
     known = table.frame[roles.target].notna().to_numpy()
     frame = table.frame[known].reset_index(drop=True)
     task = _task(arguments, own, frame[roles.target])
-    model = own.estimator if own else models.build(arguments.model, task, len(frame))
+    inputs = _inputs(frame, roles, own.columns if own else ())
+    model = (
+        own.estimator if own else models.build(arguments.model, task, len(frame), has_prose(inputs))
+    )
     models.apply_settings(model, arguments.settings)
+    group, time, weights = (frame[name] if name else None for name in roles[1:])
     data, _ = study_data(
         model,
-        _inputs(frame, roles, own.columns if own else ()),
+        inputs,
         target_values(frame[roles.target], task, table.notes),
-        *(frame[name] if name else None for name in (roles.group, roles.time, roles.weight)),
+        group,
+        time,
+        weights,
+        arguments.gap,
     )
+    if data.series is not None and not (own and own.columns):  # its name is known in the future too
+        data = replace(data, X=inputs.assign(**{str(roles.group): frame[roles.group]}))
 
     # A user's own model gets every column, since it may pick them by name or by place.
     ids = [] if own else id_columns(data, [*keep, *filter(None, roles)])
@@ -113,8 +123,8 @@ def check_table(arguments: CheckArguments, options: Options) -> TableReport:
     subjects = [] if own else checked.identifiers
     findings = [each for each in checked.findings if each.kind != "id_column"]
     findings += [id_finding(ids, left_out=True)] if ids else []
-    if test_table and (group := roles.group) and group in test_table.frame:
-        findings += shared_subjects(group, frame[group], test_table.frame[group])
+    if test_table and roles.group and data.series is None and roles.group in test_table.frame:
+        findings += shared_subjects(roles.group, group, test_table.frame[roles.group])
     checked = replace(
         checked,
         data=_without(checked.data, subjects),

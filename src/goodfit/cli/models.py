@@ -84,7 +84,7 @@ _SHORT_NAMES = {
 MOST_POLYNOMIAL_CELLS = 50_000_000
 
 
-def build(name: str | None, task: str, rows: int) -> Any:
+def build(name: str | None, task: str, rows: int, prose: bool = False) -> Any:
     """At its library's defaults, behind the encoder and a scaler where the model needs one."""
     recipe = RECIPES[(name or _starting_point(task, rows)).lower()]
     final = recipe.regressor if task == "regression" else recipe.classifier
@@ -93,6 +93,8 @@ def build(name: str | None, task: str, rows: int) -> Any:
             f"--model {name} predicts classes, and this target is a quantity. "
             "Use --model ridge, or --task classification."
         )
+    if prose and str(name).lower() in ("ridge", "logistic"):
+        return make_pipeline(TableEncoder(sparse=True), final())
     return make_pipeline(TableEncoder(), *(step() for step in recipe.early), final())
 
 

@@ -1,5 +1,6 @@
 """A table, its target, and subsets of their rows."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,6 +26,8 @@ class Data:
     weights: Array | None = None
     groups: Array | None = None  # numbered from 0
     time: Array | None = None  # the rank of each row's moment, from 0
+    series: Array | None = None  # numbered from 0, where the job is the future of the same ones
+    gap: Array | None = None  # for each moment, the first that is too recent to train on
     column_target: bool = False  # whether `y` came as a table of one column
 
     def __len__(self) -> int:
@@ -44,7 +47,7 @@ class Data:
 
     def subset(self, index: Array) -> "Data":
         """A table of its own, with these rows alone."""
-        per_row = ("y", "target", "weights", "groups", "time")
+        per_row = ("y", "target", "weights", "groups", "time", "series")
         taken: dict[str, Any] = {name: _pick(getattr(self, name), index) for name in per_row}
         return replace(self, X=take(self.X, index), **taken)
 
@@ -150,6 +153,12 @@ def as_matrix(X: Inputs) -> Inputs:
     if not np.isfinite(values.sum()):
         raise InputError("The inputs have missing or infinite values.")
     return matrix
+
+
+def columnwise(function: Callable[[Array], Array], targets: Array) -> Array:
+    """A transformer's method, on targets or predictions of shape (settings, rows[, targets])."""
+    table = targets.reshape(targets.shape[0] * targets.shape[1], -1)
+    return np.reshape(np.asarray(function(table), float), targets.shape)
 
 
 def dense(matrix: Inputs) -> Array:

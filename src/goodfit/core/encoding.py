@@ -10,12 +10,15 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, hstack, issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from goodfit.core.errors import InputError
+from goodfit.core.target_codes import CategoryMeans, ProseScores, as_targets
 
 ColumnKind = Literal["number", "boolean", "date", "text"]
 
@@ -23,6 +26,7 @@ MOST_LEVELS = 40
 RAREST = 1e-4  # of the rows
 MOST_WORDS = 100
 MOST_LANDMARKS = 1000
+BESIDE_NGRAMS = 0.2  # the spread of other columns, which one penalty then suits as well
 
 _DTYPE_KINDS: dict[str, ColumnKind] = {
     "b": "boolean",
@@ -46,16 +50,31 @@ def column_kinds(frame: pd.DataFrame) -> list[ColumnKind]:
     ]
 
 
+def has_prose(X: Any) -> bool:
+    frame = pd.DataFrame(X).iloc[:2_000]
+    kinds = enumerate(column_kinds(frame))
+    return any(kind == "text" and TextCode(at, frame.iloc[:, at]).words for at, kind in kinds)
+
+
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Encode a raw DataFrame as a dense, finite, unscaled matrix, without using the target.
+    """Encode a raw DataFrame as a finite matrix of numbers.
 
     - Numbers and booleans stay as they are. A gap takes the column's mean, and a column that
       had gaps in training gains a flag for them.
     - A date becomes days since 1970, the season, the weekday and the hour.
     - Text gets a flag for each of its 40 commonest repeated values, a gap among them; other
-      and unseen values raise none. With more values than that, a flag needs one row in 10,000,
-      the text also gets its place in the alphabet, and prose gets a flag for each of its 100
-      commonest words.
+      and unseen values raise none. With more values than that, a flag needs one row in 10,000.
+    - Text with more values also gets the target's mean for each value, or with no target its place
+      in the alphabet. Prose gets a flag for each of its 100 commonest words, and with a target the
+      predictions of a ridge regression on its word and letter n-grams.
+
+    `fit_transform` codes each row from the targets of other rows alone.
+
+    Parameters
+    ----------
+    sparse : bool, default=False
+        For a linear model: give prose as the TF-IDF of its n-grams, beside the other features
+        scaled to match, in a sparse matrix. Otherwise the matrix is dense and unscaled.
 
     Attributes
     ----------
@@ -73,8 +92,25 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ['size', 'size is missing', 'sold=yes']
     """
 
+    def __init__(self, sparse: bool = False) -> None:
+        self.sparse = sparse
+
     def fit(self, X: Any, y: Any = None) -> Self:
+        self._learn(pd.DataFrame(X), y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
         frame = pd.DataFrame(X)
+        return self._with(self._learn(frame, y), self._plain(frame))
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        frame = self._aligned(pd.DataFrame(X))
+        learnt = [code.encode(_texts(frame.iloc[:, code.position])) for code in self.learnt_]
+        return self._with(learnt, self._plain(frame))
+
+    def _learn(self, frame: pd.DataFrame, y: Any) -> list[Any]:
+        """Returns the features that are learnt from the target, for these rows."""
         self.feature_names_in_ = np.array([str(name) for name in frame.columns], dtype=object)
         self.n_features_in_ = frame.shape[1]
         kinds = np.array(column_kinds(frame))
@@ -92,11 +128,31 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         # The parts of a date are missing together, so its first part speaks for all.
         gappy[len(self.numbers_) + len(self.dates_) :] = False
         self.flagged_ = np.flatnonzero(gappy)
-        return self
+        targets = None if y is None or len(frame) < 2 else as_targets(y)
+        self.learnt_ = [
+            code
+            for text in self.texts_
+            if (code := text.hand_over(targets is not None, self.sparse))
+        ]
+        learnt = [
+            code.fit_encode(_texts(frame.iloc[:, code.position]), targets) for code in self.learnt_
+        ]
+        if self.sparse:
+            scaled = [block for block in learnt if not issparse(block)]
+            self.scaler_ = StandardScaler().fit(
+                np.hstack([self._plain(frame), *scaled, np.zeros((len(frame), 1))])
+            )
+        return learnt
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        frame = self._aligned(pd.DataFrame(X))
+    def _with(self, learnt: list[Any], plain: NDArray[np.float64]) -> Any:
+        if not self.sparse:
+            return np.hstack([plain, *learnt]) if learnt else plain
+        filler = np.zeros((len(plain), 1))  # a scaler needs a column, which prose alone lacks
+        numbers = np.hstack([plain, *(block for block in learnt if not issparse(block)), filler])
+        scaled = BESIDE_NGRAMS * np.clip(self.scaler_.transform(numbers)[:, :-1], -6, 6)
+        return hstack([csr_matrix(scaled), *filter(issparse, learnt)], "csr")
+
+    def _plain(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         values = self._quantities(frame)
         missing = np.isnan(values)
         blocks = [values, missing[:, self.flagged_]]
@@ -113,7 +169,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         names += [f"{name} {part}" for part in _CALENDAR for name in columns[self.dates_]]
         names += [f"{names[position]} is missing" for position in self.flagged_]
         names += [columns[text.position] + end for text in self.texts_ for end in text.endings()]
+        ngrams_last = sorted(self.learnt_, key=lambda code: not getattr(code, "reduced", True))
+        names += [columns[code.position] + end for code in ngrams_last for end in code.endings()]
         return np.array(names, dtype=object)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Models saved in format 1 had no learnt codes."""
+        learnt: dict[str, Any] = {"learnt_": []} if "texts_" in state else {}
+        super().__setstate__({"sparse": False, **learnt, **state})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -163,6 +226,16 @@ class TextCode:
             if np.median([text.count(" ") for text in self.landmarks]) >= 2:
                 self.words = _commonest_words(values[order[:: len(order) // 10_000 + 1]])
 
+    def hand_over(self, has_target: bool, sparse: bool) -> Any:
+        """The learnt code, if any, that takes the place of the alphabet."""
+        if self.words and sparse:
+            self.landmarks, self.words = [], []
+            return ProseScores(self.position, reduced=False)
+        if not (self.landmarks and has_target):
+            return None
+        self.landmarks = []
+        return ProseScores(self.position, True) if self.words else CategoryMeans(self.position)
+
     def encode(self, column: pd.Series) -> NDArray[Any]:
         codes, values = _distinct(column)
         texts = values.to_numpy(dtype=object)
@@ -211,6 +284,11 @@ def _days(column: pd.Series) -> NDArray[np.float64]:
 def _distinct(column: pd.Series) -> tuple[NDArray[np.intp], Any]:
     """A code for each row and the text of each code, in which a gap is the empty text."""
     return column.astype("str").array.fillna("").factorize()
+
+
+def _texts(column: pd.Series) -> NDArray[np.object_]:
+    codes, values = _distinct(column)
+    return np.asarray(values.to_numpy(dtype=object)[codes])
 
 
 def _commonest_words(texts: Any) -> list[str]:

@@ -4,17 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import kl_div
 from scipy.stats import rankdata
 
-from goodfit.core.data import Array, Rows, take
-from goodfit.core.predictions import Live, PredictionBlock
+from goodfit.core.data import Array, Rows, columnwise, take
+from goodfit.core.predictions import Live, PredictionBlock, Values
 from goodfit.core.stand_in import Scorer, score_with
+
+RowLoss = Callable[[PredictionBlock, Rows], Array]  # (settings, rows)
 
 
 @dataclass(frozen=True)
 class Loss:
     name: str
-    per_row: Callable[[PredictionBlock, Rows], Array]  # (settings, rows)
+    per_row: RowLoss
     power: float = 1.0  # the error is the mean to this power: 0.5 for a root mean square
     worst: float = np.inf
     needs_many_rows: bool = False  # it means nothing on a single row
@@ -24,6 +27,9 @@ class Loss:
     smooth: bool = False  # a small change in a prediction changes it little
     counts_mistakes: bool = False
     complement_of: str = ""  # the familiar measure that it is one minus, such as "accuracy"
+    starts_low: bool = False  # that measure is near 0 for a useless model, as average precision is
+    class_weights: tuple[float, ...] = ()
+    reason: str = ""  # why it was chosen, if it follows the model's own objective
 
     @property
     def needs_model(self) -> bool:
@@ -78,6 +84,45 @@ def absolute(block: PredictionBlock, rows: Rows) -> Array:
     return _over_targets(np.abs(block.predict() - rows.target))
 
 
+def pinball(quantile: float, block: PredictionBlock, rows: Rows) -> Array:
+    shortfall = rows.target - block.predict()
+    return _over_targets(np.maximum(quantile * shortfall, (quantile - 1) * shortfall))
+
+
+def huber(bend: float, block: PredictionBlock, rows: Rows) -> Array:
+    size = np.abs(block.predict() - rows.target)
+    return _over_targets(np.where(size <= bend, size**2 / 2, bend * (size - bend / 2)))
+
+
+def deviance(power: float, block: PredictionBlock, rows: Rows) -> Array:
+    """Tweedie's, for a power from 1. A prediction of 0 or less counts as a tiny one."""
+    y, mean = rows.target, np.maximum(block.predict(), 1e-10 * rows.data.target.max())
+    if power == 1:
+        half = kl_div(y, mean)
+    elif power == 2:
+        half = np.log(mean / y) + y / mean - 1
+    else:
+        low, high = 1 - power, 2 - power
+        half = y**high / (low * high) - y * mean**low / low + mean**high / high
+    return _over_targets(2 * half)
+
+
+def on_scale(
+    transform: Callable[[Array], Array], loss: RowLoss, block: PredictionBlock, rows: Rows
+) -> Array:
+    """`loss` between the transformed prediction and the transformed target."""
+    rescaled = Rows(rows.data, rows.index)
+    rescaled.target = columnwise(transform, rows.target[None])[0]
+    predicted = block.predict()
+    known = np.isfinite(predicted)  # a transformer refuses the rest
+    values = columnwise(transform, np.where(known, predicted, rows.target))
+    return loss(Values(np.where(known, values, np.nan)), rescaled)
+
+
+def by_class(weights: Array, loss: RowLoss, block: PredictionBlock, rows: Rows) -> Array:
+    return loss(block, rows) * weights[rows.target]
+
+
 def unexplained(spread: Array, block: PredictionBlock, rows: Rows) -> Array:
     """1 - R², pooled: every split is held to the variance of the whole target."""
     return _over_targets((block.predict() - rows.target) ** 2 / spread)
@@ -85,10 +130,6 @@ def unexplained(spread: Array, block: PredictionBlock, rows: Rows) -> Array:
 
 def wrong(block: PredictionBlock, rows: Rows) -> Array:
     return (block.predict() != rows.target).astype(float)
-
-
-def balanced_wrong(class_weight: Array, block: PredictionBlock, rows: Rows) -> Array:
-    return wrong(block, rows) * class_weight[rows.target]
 
 
 def brier(block: PredictionBlock, rows: Rows, classes: int | None = None) -> Array:

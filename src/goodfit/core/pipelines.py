@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -14,6 +15,7 @@ from goodfit.core.boosters import library_of, on_one_thread, silence
 from goodfit.core.data import Data, Rows
 from goodfit.core.early_stopping import fixed_rounds, stops_early
 from goodfit.core.errors import InputError, described, first_line
+from goodfit.core.log_target import LogTarget
 from goodfit.core.settings import Setting
 from goodfit.core.splits import draw_splits
 from goodfit.core.wrappers import from_fresh_weights, wraps_network
@@ -29,6 +31,28 @@ def steps_of(model: Any) -> list[tuple[str, Any]]:
         if step is not None and not isinstance(step, str)
         for prefix, inner in steps_of(step)
     ]
+
+
+def rescales_target(step: Any) -> bool:
+    return type(step) in (TransformedTargetRegressor, LogTarget) and step.regressor is not None
+
+
+def inner_steps(model: Any) -> list[tuple[str, Any]]:
+    """`steps_of`, followed by the steps inside a last one that rescales the target."""
+    steps = steps_of(model)
+    prefix, final = steps[-1]
+    inside = inner_steps(final.regressor) if rescales_target(final) else []
+    return steps + [(f"{prefix}regressor__{name}", step) for name, step in inside]
+
+
+def learner(model: Any) -> Any:
+    return inner_steps(model)[-1][1]
+
+
+def target_transformer(wrapper: Any, rows: Rows) -> Any:
+    """The transformer that a step which rescales the target fits on `rows`."""
+    probe = configured(wrapper, {"regressor": DummyRegressor()})
+    return probe.fit(rows.target, rows.target).transformer_
 
 
 def final_step(model: Any) -> Any:
@@ -124,8 +148,9 @@ def fit_fresh(model: Any, rows: Rows, setting: Setting | None = None, **argument
     for part in parts_of(copy).values():
         silence(part)
     prefix, final = steps_of(copy)[-1]
-    if rows.weights is not None and takes_weights(final):
-        arguments["sample_weight"] = rows.weights.copy()
+    if rows.weights is not None and takes_weights(learner(final)):
+        inside = inner_steps(final)[-1][0].replace("regressor__", "", 1)
+        arguments[f"{inside}sample_weight"] = rows.weights.copy()
     searches = rows.data.groups is not None and hasattr(final, "cv")
     if searches:
         own_cv, final.cv = final.cv, _by_group(final.cv, rows)

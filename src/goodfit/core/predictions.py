@@ -74,6 +74,18 @@ class Probabilities(PredictionBlock):
         return method != "decision_function"
 
 
+class Thresholded(Probabilities):
+    """Of two classes, the later is predicted from a probability of `thresholds` up."""
+
+    def __init__(self, proba: Array, thresholds: Array) -> None:
+        shape = (len(thresholds), *proba.shape[-2:])
+        super().__init__(np.broadcast_to(proba.astype(float), shape), np.arange(2))
+        self.thresholds = thresholds  # (settings, 1) or (settings, rows)
+
+    def predict(self) -> Array:
+        return (self.values[..., 1] >= self.thresholds).astype(int)
+
+
 @dataclass
 class Margins(PredictionBlock):
     """Scores whose sign or maximum picks the class. If `logistic`, they are log-odds."""

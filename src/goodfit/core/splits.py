@@ -10,6 +10,8 @@ from sklearn.model_selection import PredefinedSplit
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
 
+_FORWARD = {False: "forward in time", True: "forward in time, after a gap"}
+
 
 class Split(NamedTuple):
     train: Array
@@ -60,7 +62,7 @@ def draw_splits(data: Data, cv: Any, seed: int, repeats: int = 1) -> Splits:
         if int(cv) < 2:
             raise InputError(f"cv={cv} is too few folds. Use 2 or more, or a share such as 0.2.")
         if data.time is not None:
-            return Splits(list(_forward(data, int(cv))), "forward in time")
+            return Splits(list(_forward(data, int(cv))), _FORWARD[data.gap is not None])
         splits = [split for _ in range(repeats) for split in _folds(data, int(cv), rng)]
         return Splits(splits, f"{len(splits) // repeats}-fold cross-validation{_manner(data)}")
     if isinstance(cv, Real):
@@ -150,18 +152,24 @@ def _forward(data: Data, folds: int) -> Iterator[Split]:
         split = _from_moment(data, start, stop)
         if len(split.train) < 2:
             raise InputError(
-                "No earlier rows are left to train on once the groups of the later rows are "
-                "taken out. Split by time or by groups, not by both."
+                "No earlier rows are left to train on, once the gap and the groups of the later "
+                "rows are taken out. Shorten the gap, or leave the groups out."
             )
         yield split
 
 
 def _from_moment(data: Data, start: float, stop: float) -> Split:
     assert data.time is not None
-    before, held = data.time < start, (data.time >= start) & (data.time < stop)
+    before, held = _known_at(data, start), (data.time >= start) & (data.time < stop)
     if data.groups is not None:
         before &= ~np.isin(data.groups, data.groups[held])
     return Split(np.flatnonzero(before), np.flatnonzero(held))
+
+
+def _known_at(data: Data, moment: float) -> Array:
+    """Marks the rows that a forecast of `moment` may train on."""
+    assert data.time is not None
+    return data.time < (moment if data.gap is None else data.gap[int(moment)])
 
 
 def _given(data: Data, cv: Any) -> Splits:
@@ -180,6 +188,12 @@ def _given(data: Data, cv: Any) -> Splits:
         splits = [Split(order[train], order[test]) for train, test in pairs]
     except (ValueError, TypeError, IndexError) as error:
         raise InputError(f"cv could not split these rows: {error}") from error
+    if data.gap is not None and data.time is not None:
+        starts = (data.time[test].min(initial=data.time.max()) for _, test in splits)
+        splits = [
+            Split(train[_known_at(data, start)[train]], test)
+            for (train, test), start in zip(splits, starts, strict=True)
+        ]
     if not splits or not all(len(train) and len(test) for train, test in splits):
         raise InputError("cv must give at least one split, with rows on both sides.")
     unit = np.arange(len(data)) if data.groups is None else data.groups

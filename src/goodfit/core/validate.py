@@ -11,7 +11,8 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 
 from goodfit.core.data import Array, Data, Inputs
-from goodfit.core.errors import InputError
+from goodfit.core.errors import InputError, unknown_name
+from goodfit.core.panels import as_panel, with_gap
 from goodfit.core.pipelines import parts_of
 
 FEWEST_ROWS = 8
@@ -20,12 +21,19 @@ MOST_NUMBERED_CLASSES = 10  # more whole numbers than this are taken for a quant
 
 
 def study_data(
-    model: Any, X: Any, y: Any, groups: Any = None, time: Any = None, weights: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    gap: Any = None,
 ) -> tuple[Data, Array]:
     """The rows that have a target, checked for a study of `model`, and their positions in `X`."""
     classify = classifies(model)
     _refuse_frozen(model)
     X, given = as_inputs(X), y
+    groups, time, weights = (_by_name(each, X) for each in (groups, time, weights))
     for name, values in (("groups", groups), ("time", time), ("sample_weight", weights)):
         _refuse_reordered(name, values, X)
     y = as_target(given, X)
@@ -49,7 +57,9 @@ def study_data(
     data = with_target(data, classify)
     _check_target_varies(data)
     refuse_infinities(data)
-    return replace(data, groups=_number("groups", data.groups), time=_rank(data.time)), known
+    moments = _moments(data.time)
+    data = replace(data, groups=_number("groups", data.groups), time=_number("time", moments))
+    return with_gap(as_panel(data), moments, gap), known
 
 
 def held_back_data(train: Data, X: Any, y: Any, weights: Any = None) -> Data:
@@ -184,6 +194,14 @@ def _refuse_frozen(model: Any) -> None:
         )
 
 
+def _by_name(values: Any, X: Inputs) -> Any:
+    if not isinstance(values, str):
+        return values
+    if values not in (columns := list(getattr(X, "columns", ()))):
+        raise unknown_name("column", values, map(str, columns))
+    return X[values]
+
+
 def _refuse_reordered(name: str, values: Any, X: Inputs) -> None:
     """Pairing such a Series with X by position and by index would differ; either may be meant."""
     if not (isinstance(values, pd.Series) and isinstance(X, pd.DataFrame)):
@@ -234,7 +252,7 @@ def _number(name: str, values: Array | None) -> Array | None:
     return np.asarray(pd.factorize(values, sort=True)[0])
 
 
-def _rank(time: Array | None) -> Array | None:
+def _moments(time: Array | None) -> Array | None:
     if time is not None and pd.api.types.infer_dtype(time) == "string":
         try:
             time = pd.to_datetime(time, format="ISO8601", utc=True).to_numpy()
@@ -242,7 +260,7 @@ def _rank(time: Array | None) -> Array | None:
             raise InputError(
                 "time holds text whose order is unclear. Pass dates, numbers or ISO 8601 text."
             ) from None
-    return _number("time", time)
+    return time
 
 
 def as_seed(random_state: Any) -> int:

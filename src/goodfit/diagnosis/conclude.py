@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.analysis.label_noise import label_noise
-from goodfit.analysis.measures import agreeing_with, measures_of
+from goodfit.analysis.measures import agreeing_with, baseline_measures, measures_for
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
@@ -17,7 +17,7 @@ from goodfit.core.finding import Finding
 from goodfit.core.pipelines import configured
 from goodfit.core.settings import short_name
 from goodfit.core.splits import evenly
-from goodfit.diagnosis import findings, pictures, weak_spots
+from goodfit.diagnosis import findings, job_findings, pictures, weak_spots
 from goodfit.diagnosis.curve import axis_curve, on_axis
 from goodfit.diagnosis.decide import Decision, decide
 from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
@@ -88,7 +88,7 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
 
     ranks = hasattr(fitted[about], "predict_proba")
     scores = {
-        name: _score(decision, each, options, luck)
+        name: _score(decision, each, fitted.get(each, each.model), options, luck)
         for name, each in (("new", about), ("best", winner))
     }
     validation_error, method = scores["new"].error, _method(race, options)
@@ -104,8 +104,9 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
         for name, each in (("new", own), ("best", best_estimator)):
             scores[name] = score_on_test_rows(each.get(), rows.test, test_loss)
         method = f"{len(rows.test):,} test rows, after choosing by {method}"
-    measures = {"training": measures_of(data.rows(training), predictions, ranks)}
+    measures = {"training": measures_for(fitted[about], data.rows(training), predictions)}
     measures |= {name: score.measures for name, score in scores.items()}
+    measures["baseline"] = baseline_measures(data, rows.test or data)
 
     curve = forecast = bias_variance = None
     if profile.ranges:
@@ -134,6 +135,8 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
         ),
         model=about.name,
         loss=loss.name,
+        loss_reason=loss.reason,
+        score=loss.complement_of,
         rows=len(rows.data),
         method=method,
         error=scores["new"].error,
@@ -170,7 +173,9 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
     )
 
 
-def _score(decision: Decision, candidate: Candidate, options: Options, luck: float) -> Score:
+def _score(
+    decision: Decision, candidate: Candidate, model: Any, options: Options, luck: float
+) -> Score:
     """From the race. A candidate that was chosen has the luck of the choice added.
 
     `luck` is what remains from a search that picked the model.
@@ -180,8 +185,7 @@ def _score(decision: Decision, candidate: Candidate, options: Options, luck: flo
     luck += decision.optimism * chosen
     error = standings.losses.error(standings.finishers.index(candidate), luck)
     index, predictions = decision.results.held_out[candidate].by_row()
-    ranks = hasattr(candidate.estimator, "predict_proba")
-    measures = measures_of(validation.data.rows(index), predictions, ranks)
+    measures = measures_for(model, validation.data.rows(index), predictions)
     return Score(error, agreeing_with(error, validation.loss, measures))
 
 
@@ -215,6 +219,10 @@ def _findings(exam: Examination, decision: Decision, seconds: float) -> Iterator
     if decision.about is standings.own:
         yield from exam.solver_findings
     yield from weak_spots.of_left_out(standings, validation.data)
+    if not decision.stopped:
+        yield from job_findings.naive_baseline(decision.results, decision.about)
+        yield from job_findings.miscalibrated(decision.results, decision.about)
+        yield from job_findings.class_balance(standings)
     yield from findings.of_race(exam.race, decision.stopped)
     if (growth := exam.rows.population / standings.rows) > 1:
         on_all = seconds * growth**2 if exam.profile.family.quadratic else None

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from goodfit.analysis.results import Results, Standings
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.policy import POLICY
@@ -25,17 +27,26 @@ class Decision:
 def decide(race: Race, population: int, of_best: bool) -> Decision:
     results, stopped, factor = race.results, race.stopped, 1.0
     standings = results.standings()
-    judgement = judge_best(standings) if of_best else judge(standings)
+    zoom = 1.0
+    if results.validation.loss.starts_low:
+        zoom = _magnification(standings)
+        two = len(np.asarray(results.validation.data.classes)) == 2
+        ranking = (c for c in standings.finishers if two and hasattr(c.model, "predict_proba"))
+        standings = replace(
+            standings, steadier={each: results.misranking(each) for each in ranking}
+        )
+    of_singles, optimism = _optimism(results)
+    luck = of_singles / (standings.losses.means.min() or 1) * standings.losses.scale.power
+    judgement = judge_best(standings, luck) if of_best else judge(standings.magnified(zoom), luck)
     overfit = judgement.verdict is Verdict.OVERFIT
     if population > standings.rows and overfit and judgement.cause and not race.interrupted:
         factor = full_data_factor(race.evaluator, results, judgement.cause, population)
         standings = standings.discounted(factor)
-        judgement = judge(standings)
+        judgement = judge(standings.magnified(zoom), luck)
     if judgement.verdict is Verdict.GOOD and race.untried:
         judgement = replace(judgement, verdict=Verdict.INCONCLUSIVE, leaning=Verdict.GOOD)
     if stopped and standings.cases >= POLICY.few_cases:  # splits were lacking, and maybe not rows
         judgement = replace(judgement, rows_needed=None)
-    optimism = _optimism(results)
     only_luck = standings.mean_loss(judgement.winner) + optimism >= standings.mean_loss(race.own)
     if judgement.verdict is Verdict.GOOD and only_luck and not of_best:
         judgement = replace(judgement, winner=race.own, single=race.own)
@@ -43,13 +54,22 @@ def decide(race: Race, population: int, of_best: bool) -> Decision:
     return Decision(results, standings, judgement, about, optimism, factor, stopped)
 
 
-def _optimism(results: Results[Candidate]) -> float:
-    """Over every candidate that saw the first round. A blend's members were themselves chosen."""
+def _magnification(standings: Standings[Candidate]) -> float:
+    """A score is judged by its odds, whose logarithm moves 1/score as far as its shortfall's."""
+    return 1 / max(1 - standings.mean_loss(standings.own), POLICY.lowest_score)
+
+
+def _optimism(results: Results[Candidate]) -> tuple[float, float]:
+    """Among the single models that saw the first round; and among all, which is never less.
+
+    A blend's members were themselves chosen.
+    """
     validation = results.validation
     first_round = validation.splits[: len(validation.splits.rounds()[0])]
     splits = sum(any(each is other for other in first_round) for each in results.splits) or 1
     field = [key for key, each in results.held_out.items() if len(each) >= splits]
-    return max(
+    of_singles, of_all = (
         results.losses(pool, splits).optimism(validation.rng("optimism"))
-        for pool in (field, [each for each in field if not each.members])
+        for pool in ([each for each in field if not each.blend], field)
     )
+    return of_singles, max(of_singles, of_all)

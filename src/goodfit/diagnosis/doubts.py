@@ -39,6 +39,12 @@ def with_doubts(report: Diagnosis, rows: CheckedRows) -> Diagnosis:
             forecast=None,
             bias_variance=None,
         )
+    naive = next((each for each in report.findings if each.kind == "naive_baseline"), None)
+    if report.verdict is Verdict.GOOD and naive and naive.serious:
+        headline = (
+            f"No setting of {report.model} helps much, but a forecast with no model beats it."
+        )
+        return replace(report, verdict=Verdict.OUTCLASSED, headline=headline)
     if report.verdict is Verdict.GOOD and report.has("failed_check"):
         headline = f"{report.model} looks fine, but a check of the data failed."
         return replace(

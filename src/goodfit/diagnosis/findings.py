@@ -18,6 +18,7 @@ from goodfit.show.words import count, listing
 
 KINDS = (
     "better_model",
+    "class_balance",
     "failed_fits",
     "harmless_gap",
     "ill_conditioned",
@@ -25,6 +26,7 @@ KINDS = (
     "memorised_column",
     "miscalibrated",
     "missing_target",
+    "naive_baseline",
     "no_signal",
     "not_converged",
     "sampled",

@@ -13,6 +13,7 @@ LEANINGS: dict[Verdict | None, str] = {
     Verdict.OUTCLASSED: "may be the wrong kind of model",
 }
 _CAUSES_OF_BIAS = {
+    "class_balance": "picks a class more or less readily than this metric rewards",
     "ill_conditioned": "loses part of the pattern to rounding",
     "not_converged": "stopped training before it had learnt the pattern",
     "outlier": "is thrown off by wild values in its inputs",

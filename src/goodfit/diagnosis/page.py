@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from goodfit.analysis.measures import RARE
 from goodfit.core.estimate import Estimate
 from goodfit.diagnosis.summary import Remedy, Summary
 from goodfit.show import words
@@ -18,6 +19,7 @@ from goodfit.show.page import (
     Text,
 )
 
+_SHORT = {"average precision": "AP"}
 LONGEST_CODE = 9  # lines, on the first screen
 _BEFORE_CODE = {
     "target_leak": "To drop the suspected leak and get a verdict:",
@@ -41,7 +43,14 @@ def describe(report: Summary, pictures: bool, to_type: Sequence[Block] | None = 
         report.verdict.upper(),
         report.headline,
         words.TONES[report.verdict],
-        [*_unchecked(report), _errors(report), *_what_helps(report), *code, *_cures(report)],
+        [
+            *_unchecked(report),
+            _errors(report),
+            *_why_this_loss(report),
+            *_what_helps(report),
+            *code,
+            *_cures(report),
+        ],
         sections,
         [words.notice(each) for each in report.findings if each.serious],
     )
@@ -80,18 +89,24 @@ def _cures(report: Summary) -> Iterator[Block]:
 
 
 def _errors(report: Summary) -> Table:
-    rooted = report.shown_as_root
-    beside = [name for name in report.measures["new"] if name != "RMSE"]
+    rooted, score = report.shown_as_root, report.score * (report.score != "accuracy")
+    lead = "RMSE" if rooted else score or report.loss
+    baseline = report.measures.get("baseline", {})
+    rare = "recall" in baseline and baseline["accuracy"] > 1 - RARE
+    hidden = [lead, *(() if rare else ("recall", "precision", "average precision"))]
+    beside = [name for name in report.measures["new"] if name not in hidden]
 
-    def row(label: str, error: Estimate | float, measures: str) -> list[str]:
-        ends = (error.value, error.low, error.high) if isinstance(error, Estimate) else (error,)
-        value, *interval = (words.number(end**0.5 if rooted else end) for end in ends)
+    def row(label: str, error: Estimate | float | None, measures: str) -> list[str]:
+        ends = [] if error is None else [float(error)]
+        if isinstance(error, Estimate):
+            ends += [error.high, error.low] if score else [error.low, error.high]
+        shown = [words.number(end**0.5 if rooted else 1 - end if score else end) for end in ends]
         figures = report.measures[measures]
         return [
             label,
-            value,
-            " to ".join(interval),
-            *(f"{figures[name]:.2f}" if name in figures else "" for name in beside),
+            "".join(shown[:1]) or (words.number(figures[lead]) if lead in figures else ""),
+            " to ".join(shown[1:]),
+            *(_measure(name, figures[name]) if name in figures else "" for name in beside),
         ]
 
     # A perfect fit leaves rounding behind, which is no figure to print.
@@ -102,7 +117,18 @@ def _errors(report: Summary) -> Table:
     rows.append(row("new rows", report.error, "new"))
     if report.winner:
         rows.append(row("new rows, best remedy", report.best_error, "best"))
-    return Table(["", "RMSE" if rooted else report.loss, "95% interval", *beside], rows)
+    if rare:
+        rows.append(row("commonest class", None, "baseline"))
+    return Table(["", lead, "95% interval", *(_SHORT.get(name, name) for name in beside)], rows)
+
+
+def _measure(name: str, value: float) -> str:
+    return words.number(value) if name == "RMSE" else f"{value:.2f}"
+
+
+def _why_this_loss(report: Summary) -> Iterator[Block]:
+    if report.loss_reason:
+        yield Text(f"Judged by the {report.loss}, because {report.loss_reason}.", muted=True)
 
 
 def _what_helps(report: Summary) -> Iterator[Block]:
@@ -110,15 +136,15 @@ def _what_helps(report: Summary) -> Iterator[Block]:
     if report.winner:
         wanted = (report.winner, report.best_single, report.fix, report.quick_fix)
         shown = [each for each in report.remedies if each in wanted]
-    rows = [_change_row(each.description, each.gain) for each in shown]
+    rows = [_change_row(report, each.description, each.gain) for each in shown]
     perfect = min(report.measures["new"].get(name, 1) for name in ("R²", "accuracy")) > 1 - 1e-9
     if (forecast := report.forecast) and forecast.signal and not perfect:
         label = f"all {forecast.rows:,} rows" if report.has("sampled") else "four times the rows"
         label += " (a guess)" if forecast.caveat else " (a forecast)"
-        rows.append(_change_row(label, forecast.ratio.complement()))
+        rows.append(_change_row(report, label, forecast.ratio.complement()))
     if rows:
         title = "What helps" if report.winner else "What else was tried"
-        yield Table([title, report.loss, "95% interval"], rows)
+        yield Table([title, _changing(report), "95% interval"], rows)
 
 
 def _distinct(remedies: Sequence[Remedy]) -> list[Remedy]:
@@ -129,7 +155,15 @@ def _distinct(remedies: Sequence[Remedy]) -> list[Remedy]:
     return list(filter(None, seen.values())) or list(remedies)
 
 
-def _change_row(label: str, gain: Estimate) -> list[str]:
+def _changing(report: Summary) -> str:
+    return report.loss if report.score in ("", "accuracy") else report.score
+
+
+def _change_row(report: Summary, label: str, gain: Estimate) -> list[str]:
+    if _changing(report) != report.loss:  # a score rises by the share of its shortfall that goes
+        shares = (gain.value, gain.low, gain.high)
+        value, low, high = (f"{share * report.validation_error.value:+.3f}" for share in shares)
+        return [label, value, f"{low} to {high}"]
     interval = f"{words.change(-gain.high)} to {words.change(-gain.low)}"
     return [label, words.change(-gain.value), interval]
 
@@ -172,8 +206,8 @@ def _evidence(report: Summary) -> Iterator[Section]:
         blocks: list[Block] = [slider, explained, *weights]
         yield Section("From simple to flexible", blocks, in_terminal=False)
     if report.remedies:
-        rows = [_change_row(each.description, each.gain) for each in report.remedies]
-        table = Table(["Remedy", report.loss, "95% interval"], rows)
+        rows = [_change_row(report, each.description, each.gain) for each in report.remedies]
+        table = Table(["Remedy", _changing(report), "95% interval"], rows)
         code: list[Block] = (
             [Text("The best remedy in Python:"), Code(report.winner.code)] if report.winner else []
         )

@@ -170,6 +170,7 @@ def weights_picture(
     if not (
         small
         and profile.family.linear
+        and not any(hasattr(step, "fit_resample") for step in profile.early)  # on other rows
         and profile.ranges[0].name in (f"{prefix}alpha", f"{prefix}C")
     ):
         return

@@ -32,8 +32,13 @@ class VerdictPolicy:
     fix_of_good: float = 0.02
     # By choice. Errors this close are a tie, which the simpler model wins.
     tie: float = 0.005
-    # By choice. A blend is more to keep, so it must gain this much on the best single model.
-    blend_gain: float = 0.01
+    # By choice. A blend is more to keep, so it must gain this much on the best single model,
+    # once that model's luck is taken off.
+    blend_gain: float = 0.005
+    # By choice. A lower score magnifies gains no further, since it would magnify luck as well.
+    lowest_score: float = 0.25
+    # By choice: the gain from recalibrating that is worth a finding.
+    miscalibrated: float = 0.03
     # The usual rule of thumb for a mean to be near normal. With fewer, no gain shows nothing.
     few_cases: int = 30
     # Tuned. A gain that is unclear, but within a standard error of this, leaves the verdict open.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from goodfit.analysis.measures import agreeing_with, measures_of
+from goodfit.analysis.measures import agreeing_with, measures_for
 from goodfit.core.data import Data
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
@@ -24,7 +24,7 @@ def shuffled_score(
     model: Any, usual: Validation, n_jobs: int | None, deadline: float
 ) -> Score | None:
     """What plain cross-validation would have claimed."""
-    data = replace(usual.data, groups=None, time=None)
+    data = replace(usual.data, groups=None, time=None, series=None, gap=None)
     validation = Validation.drawn(data, usual.loss, 5, usual.seed)
     splits = validation.splits[: 5 if len(data) < 10_000 else 2]
     with Evaluator(validation, n_jobs) as evaluator:
@@ -33,7 +33,7 @@ def shuffled_score(
         return None
     rows = data.rows(np.concatenate([splits[number].test for number in sweep.usable(0)]))
     predictions = np.concatenate([sweep.outputs[n]["predictions"][0] for n in sweep.usable(0)])
-    return Score(losses.error(0), measures_of(rows, predictions, hasattr(model, "predict_proba")))
+    return Score(losses.error(0), measures_for(model, rows, predictions))
 
 
 def score_on_test_rows(fitted: Any, test: Data, loss: Loss) -> Score:
@@ -43,5 +43,5 @@ def score_on_test_rows(fitted: Any, test: Data, loss: Loss) -> Score:
             f"The {loss.name} of the test rows is not a number. Check that they hold every "
             "class, or choose another metric."
         )
-    measures = measures_of(test.rows(), predictions, hasattr(fitted, "predict_proba"))
+    measures = measures_for(fitted, test.rows(), predictions)
     return Score(losses.error(0), agreeing_with(losses.error(0), loss, measures))

@@ -11,7 +11,7 @@ from goodfit.core.boosters import booster_class
 from goodfit.core.budget import Budget
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.errors import InputError, as_input_errors
-from goodfit.core.pipelines import cannot_fit, configured, final_step
+from goodfit.core.pipelines import cannot_fit, configured, learner
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import as_seed, held_back_data, study_data
 from goodfit.diagnosis.conclude import Examination, conclude
@@ -52,6 +52,7 @@ def diagnose(
     cv: Any = None,
     groups: Any = None,
     time: Any = None,
+    gap: Any = None,
     sample_weight: Any = None,
     test: Any = None,
     keep: Any = None,
@@ -73,17 +74,21 @@ def diagnose(
     y : array-like of shape (n_samples,) or (n_samples, n_targets)
         The target. Rows without one are left out and counted.
     scoring : str or callable, optional
-        A scikit-learn scorer or its name. The default is the squared error, or the Brier score;
-        the error rate for a classifier without probabilities.
+        A scikit-learn scorer or its name. By default the loss follows the model's objective and
+        class weights: usually the squared error or the Brier score.
     cv : int, float, splitter or list of index pairs, optional
         A number of folds, a validation share such as 0.2, or the splits. Giving it stops the
         checks from changing the splits.
-    groups : array-like of shape (n_samples,), optional
-        No group is ever on both sides of a split.
-    time : array-like of shape (n_samples,), optional
-        Models are trained on earlier rows and scored on later ones.
-    sample_weight : array-like of shape (n_samples,), optional
-        Weights for every loss, and for each fit that takes them.
+    groups : array-like of shape (n_samples,) or str, optional
+        Values, or a column of `X`. No group is ever on both sides of a split. With `time`, groups
+        that run on through it are series, and the job is to predict their future.
+    time : array-like of shape (n_samples,) or str, optional
+        Values, or a column of `X`. Models are trained on earlier rows and scored on later ones.
+    gap : float, str or timedelta, optional
+        Time left out between a fit and the rows that score it. A number is in the units of `time`,
+        and among dates it counts the moments. A span is written as "14D".
+    sample_weight : array-like of shape (n_samples,) or str, optional
+        Values, or a column of `X`. Weights for every loss, and for each fit that takes them.
     test : tuple (X, y) or float, optional
         Test rows, or a share to set aside. They choose nothing and are scored once.
     keep : list of str or int, optional
@@ -124,7 +129,7 @@ def diagnose(
     overfit
     """
     seed, budget = as_seed(random_state), Budget(time_budget)
-    data, kept = study_data(model, X, y, groups, time, sample_weight)
+    data, kept = study_data(model, X, y, groups, time, sample_weight, gap)
     options = Options(
         seed, scoring, cv, grid, rivals, budget, n_jobs, len(y), kept_columns(keep, data)
     )
@@ -151,7 +156,7 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
     loss = choose_loss(model, data, options.scoring)
     if options.rivals:
         booster_class("lightgbm", True)  # a rival that is missing would make `good` too easy
-    if family_of(final_step(model)).costly and len(data) >= COSTLY_FROM:
+    if family_of(learner(model)).costly and len(data) >= COSTLY_FROM:
         validation = Validation.drawn(data, loss, cv, seed, most_folds=5)
     else:
         validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv))
@@ -160,7 +165,7 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
         fitted, converged = fit_on_all(model, data, seed)
         fit_seconds = clock.perf_counter() - started
         try:
-            profile = ModelProfile.of(model, data, converged, seed)
+            profile = ModelProfile.of(model, data, converged, seed, options.scoring)
         except Exception as error:
             raise cannot_fit(model, error) from error
         noticed = solver_findings(profile, fitted, converged)

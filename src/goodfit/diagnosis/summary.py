@@ -63,6 +63,8 @@ class Summary:
     headline: str
     model: str
     loss: str
+    loss_reason: str  # why, if the loss follows the model's own objective
+    score: str  # the measure that is one minus the loss, if people know it by that
     rows: int
     method: str
     error: Estimate

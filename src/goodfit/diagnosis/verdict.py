@@ -25,15 +25,18 @@ class Judgement:
     untuned: bool = False  # it is inconclusive because nothing of the model's own could be tried
 
 
-def judge(standings: Standings[Candidate]) -> Judgement:
+def judge(standings: Standings[Candidate], luck: float = 0.0) -> Judgement:
+    """`luck` is the share by which the best single model's error flatters it."""
     own, faults = standings.own, _faults(standings)
     cause, verdict = faults[0] if faults else (None, Verdict.GOOD)
     fix = _best(standings, (each for each in standings.finishers if each.kind.own_kind))
     if not _beats(standings, fix, own, POLICY.replace_faulty if faults else POLICY.fix_of_good):
         fix = own
-    kept, (leader, single) = fix if faults else own, _leaders(standings)
+    kept, (leader, single) = fix if faults else own, _leaders(standings, luck)
     margin = POLICY.replace_faulty if faults else POLICY.replace_good
-    winner = leader if _beats(standings, leader, kept, margin) else kept
+    # A blend that beats the best single model beats any other, unless that is the user's own.
+    follows = kept is not own and (leader.blend or leader is kept)
+    winner = leader if follows or _beats(standings, leader, kept, margin) else kept
     judgement = Judgement(verdict, cause, fix, winner, single if winner.blend else winner)
     clear = _faults(standings, z=1) if standings.cases < POLICY.few_cases else faults
     if not clear:
@@ -43,9 +46,9 @@ def judge(standings: Standings[Candidate]) -> Judgement:
     return judgement
 
 
-def judge_best(standings: Standings[Candidate]) -> Judgement:
+def judge_best(standings: Standings[Candidate], luck: float = 0.0) -> Judgement:
     """Judge the best candidate, when the user gave no model."""
-    leader, single = _leaders(standings)
+    leader, single = _leaders(standings, luck)
     if standings.cases >= POLICY.few_cases:
         return Judgement(Verdict.GOOD, None, leader, leader, single)
     needed = 2 * POLICY.few_cases * standings.rows // standings.cases
@@ -112,18 +115,28 @@ def _was_tuned(standings: Standings[Candidate]) -> bool:
     return Kind.SETTING in tried or (known and Kind.ADDED_STEP in tried)
 
 
-def _leaders(standings: Standings[Candidate]) -> tuple[Candidate, Candidate]:
-    """The best of all, and the best that is no blend."""
-    best = _best(standings, standings.finishers)
+def _leaders(standings: Standings[Candidate], luck: float) -> tuple[Candidate, Candidate]:
+    """The best of all, and the best that is no blend. A blend's weights had no luck to count."""
     single = _best(standings, (each for each in standings.finishers if not each.blend))
-    return best if _beats(standings, best, single, POLICY.blend_gain) else single, single
+    limit = standings.value(single) * (1 + luck) * (1 - POLICY.blend_gain)
+    blends = (each for each in standings.finishers if each.blend and standings.value(each) < limit)
+    return next(blends, single), single
 
 
 def _best(standings: Standings[Candidate], candidates: Iterable[Candidate]) -> Candidate:
-    """Among settings that tie, the simplest; they were entered simplest first."""
+    """Among settings that tie, the simplest; they were entered simplest first.
+
+    Under an unsteady metric, the steadier one chooses among all within a standard error.
+    """
     pool = list(candidates)
     best = min(pool, key=standings.value)
-    limit = standings.value(best) * (1 + POLICY.tie)
+    if best in standings.steadier:
+        behind = standings.against(best)
+        close = (
+            each for each in pool if each in standings.steadier and behind[each].bound(-1) <= 1
+        )
+        return min(close, key=standings.steadier.__getitem__, default=best)
+    limit = standings.value(best) * (1 + (0 if best.joint else POLICY.tie))
     return next(
         each for each in pool if each.group == best.group and standings.value(each) <= limit
     )

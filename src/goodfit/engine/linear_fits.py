@@ -20,7 +20,7 @@ from goodfit.families.solvers.linear import Linear
 def converged_fit(step: Any, settings: Sequence[Setting], rows: Rows) -> Linear | None:
     """The weights of a linear `step` at each setting, if one path gives them all."""
     job, *others = plan(step, settings, Rules(exact=False))
-    if job.path and not others and rows.is_numeric:
+    if job.path and not (others or job.early) and rows.is_numeric:
         with captured_warnings(), one_thread(), suppress(Declined):
             fit = job.path([job.late[-1].to_read()], job.settings, False).fit(rows)
             return fit if isinstance(fit, Linear) else None

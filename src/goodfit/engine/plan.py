@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from goodfit.core.pipelines import configured, repeatable, steps_of
+from goodfit.core.pipelines import configured, inner_steps, repeatable, rescales_target
 from goodfit.core.settings import Setting, short_name, within
 from goodfit.families.base import Path
 from goodfit.families.registry import all_paths
@@ -62,7 +62,7 @@ def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) 
             )
             for position, each in numbered
         ]
-    prefixes = tuple(prefix for prefix, _ in steps_of(model))
+    prefixes = tuple(prefix for prefix, step in inner_steps(model) if not rescales_target(step))
     # A setting may swap a whole step, and only then is it known which paths apply.
     variants = defaultdict(list)
     for position, setting in numbered:
@@ -77,7 +77,7 @@ def plan(model: Any, settings: Sequence[Setting], rules: Rules, first: int = 0) 
             (position, seeds | {name: setting[name] for name in setting if name not in swaps})
             for position, setting, _ in members
         ]
-        jobs += _cheapest(steps_of(variant), rest, rules)
+        jobs += _cheapest(inner_steps(variant), rest, rules)
     return jobs
 
 
@@ -162,7 +162,14 @@ def _refit(steps: list[tuple[str, Any]], position: int, setting: Setting, reason
 
 
 def _bind(steps: list[tuple[str, Any]], setting: Setting) -> tuple[Step, ...]:
-    changes = [within(prefix, setting) for prefix, _ in steps]
+    changes = [
+        {
+            name: value
+            for name, value in within(prefix, setting).items()
+            if not (rescales_target(step) and name.startswith("regressor__"))
+        }
+        for prefix, step in steps
+    ]
     return tuple(
         Step(step, own, (id(step), _key(own)))
         for (_, step), own in zip(steps, changes, strict=True)
@@ -184,5 +191,5 @@ def _key(setting: Setting) -> Hashable:
 def _separable(model: Any) -> bool:
     """A subclass of Pipeline, such as one that resamples, may not run its steps one by one."""
     if not isinstance(model, Pipeline):
-        return True
+        return not rescales_target(model) or _separable(model.regressor)
     return type(model) is Pipeline and all(_separable(step) for _, step in model.steps)

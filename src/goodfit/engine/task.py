@@ -166,7 +166,7 @@ class _JobRunner:
     ) -> set[int]:
         """Predict and reduce. Returns the places in the job that were served."""
         reducer, positions = self.task.reducer, np.array(self.job.positions)
-        started = time.perf_counter()
+        started, predict = time.perf_counter(), stage.in_own_units(predict)
         parts = [(stage.test, reducer.held_out)]
         if (scored := reducer.training_rows(self.job, fold.split)) is not None:
             parts.append((stage.training_rows(scored), reducer.training))

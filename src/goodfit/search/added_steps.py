@@ -14,7 +14,8 @@ from sklearn.preprocessing import MaxAbsScaler, PolynomialFeatures, StandardScal
 from goodfit.analysis.results import Results
 from goodfit.core.clip import Clip, usual_range
 from goodfit.core.data import Rows
-from goodfit.core.pipelines import chain, configured, steps_of
+from goodfit.core.log_target import LogTarget, is_skewed
+from goodfit.core.pipelines import chain, configured, inner_steps, rescales_target, steps_of
 from goodfit.core.settings import Setting
 from goodfit.core.splines import Splines
 from goodfit.engine.plan import is_one_path
@@ -43,6 +44,7 @@ def added_steps(
         *_of_family(profile),
         *_for_wild_values(profile),
         *(_for_rounding if ill_conditioned else _for_scale)(profile),
+        *_for_skew(profile, results.validation.loss.quadratic),
         *_for_bias(profile),
         *(_for_variance(profile) if has_gap(profile, results) else ()),
     ]
@@ -65,7 +67,7 @@ def along_main_axis(
         return []
     prefix, final = steps_of(model)[-1]
     wanted = {prefix + name for name in axes_of(final)}
-    if final is profile.final:
+    if any(step is profile.final for _, step in inner_steps(model)):
         wanted = profile.main_axis_in(model)
     span = next((span for span in spans if span.name in wanted), None)
     settings = [fixed] if span is None else [{**fixed, **each} for each in span.settings]
@@ -122,6 +124,15 @@ def _for_rounding(profile: ModelProfile) -> Iterator[Candidate]:
 def _scaled(profile: ModelProfile, *early: Any) -> list[Candidate]:
     model = chain(*early, profile.final)
     return along_main_axis(profile, model, "scaled inputs", mends=_MENDED_BY_SCALING, most_refits=1)
+
+
+def _for_skew(profile: ModelProfile, for_the_mean: bool) -> list[Candidate]:
+    """A booster's shapes include a logarithmic link instead."""
+    family, plain = profile.family, not (profile.objective.reason or rescales_target(profile.final))
+    if not plain or family.refine or not is_skewed(profile.inputs[0].target):
+        return []
+    model = chain(*profile.early, LogTarget(profile.final, for_the_mean))
+    return along_main_axis(profile, model, "a logarithm of the target", most_refits=1)
 
 
 def _for_bias(profile: ModelProfile) -> Iterator[Candidate]:

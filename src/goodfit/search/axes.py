@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.analysis.results import Results
-from goodfit.core.pipelines import steps_of
+from goodfit.core.pipelines import inner_steps, learner
 from goodfit.engine.given_grid import checked_grid
 from goodfit.engine.plan import is_one_path
 from goodfit.engine.ranges import Range
@@ -42,9 +42,13 @@ def given_grid(profile: ModelProfile, grid: Any) -> list[Candidate]:
 
 
 def other_axes(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
-    gap, prefix = has_gap(profile, results), steps_of(profile.model)[-1][0]
+    gap, prefix = has_gap(profile, results), inner_steps(profile.model)[-1][0]
     # A booster's shapes move all of its axes.
-    shaped = {prefix + axis.param for axis in own_axes(profile.final) if profile.family.refine}
+    shaped = {
+        prefix + axis.param
+        for axis in own_axes(learner(profile.model))
+        if profile.own.family.refine
+    }
     found = [
         each
         for span in profile.ranges[1:]
@@ -60,7 +64,7 @@ def other_axes(profile: ModelProfile, results: Results[Candidate]) -> list[Candi
 
 def wider_axis(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
     """More of the main axis, if its edge gains clearly on the setting next best."""
-    if not profile.ranges or profile.family.refine:
+    if not profile.ranges or profile.own.family.refine:
         return []
     span = profile.ranges[0]
     span = span.including(

@@ -58,7 +58,7 @@ def _pool(results: Results[Candidate], field: Iterable[Candidate]) -> list[Candi
         each
         for each in field
         if each.kind is not Kind.CONSTANT
-        and not each.blend
+        and not each.members
         and (data.classes is None or hasattr(each.model, "predict_proba"))
     ]
     means = dict(zip(singles, results.losses(singles).means, strict=True)) if singles else {}
@@ -83,7 +83,10 @@ def _residuals(results: Results[Candidate], pool: Sequence[Candidate]) -> tuple[
     predictions = np.stack([np.concatenate(each.predictions[:splits]) for each in records])
     target = data.target[rows]
     truth = target if data.classes is None else target[:, None] == np.arange(len(data.classes))
-    return (predictions - truth).reshape(len(pool), len(rows), -1), results.validation.units[rows]
+    residuals = (predictions - truth).reshape(len(pool), len(rows), -1)
+    if class_weights := results.validation.loss.class_weights:
+        residuals = residuals * np.sqrt(class_weights)[target, None]
+    return residuals, results.validation.units[rows]
 
 
 def _weights(residuals: Array) -> Array:

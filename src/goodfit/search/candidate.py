@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from goodfit.core.data import Array
-from goodfit.core.pipelines import configured, final_step
+from goodfit.core.data import Array, Rows
+from goodfit.core.pipelines import configured, final_step, learner
+from goodfit.core.predictions import PredictionBlock, Thresholded, as_block
 from goodfit.core.settings import Setting, short_name
 from goodfit.families.adjusted import Adjusted
 from goodfit.families.base import Family
@@ -43,15 +44,16 @@ class Candidate:
     mends: tuple[str, ...] = ()  # the kinds of finding that it is meant for
     joint: bool = False  # one of a portfolio of shapes, each of which costs a fit
     blend: "Blend | None" = None
+    cut: "Cut | None" = None
 
     @property
     def members(self) -> Sequence["Candidate"]:
-        """Those whose predictions score a blend, which needs no fit of its own."""
-        return self.blend.members if self.blend else ()
+        """Those whose predictions score it, where it needs no fit of its own."""
+        return self.blend.members if self.blend else [self.cut.member] if self.cut else ()
 
     @cached_property
     def family(self) -> Family:
-        return family_of(final_step(self.model))
+        return family_of(learner(self.model))
 
     @property
     def estimator(self) -> Any:
@@ -62,6 +64,8 @@ class Candidate:
         """As the subject of a sentence, without its setting."""
         if isinstance(self.model, Adjusted):
             return self.label
+        if self.cut:
+            return self.cut.member.name
         if self.blend:
             return f"a blend of {len(self.blend.shares)} models"
         return type(final_step(self.model)).__name__ if self.kind.own_kind else self.label
@@ -82,7 +86,7 @@ class Candidate:
 
     @property
     def description(self) -> str:
-        return self.change if self.kind.own_kind or self.members else f"{self.change} in its place"
+        return self.change if self.kind.own_kind or self.blend else f"{self.change} in its place"
 
 
 @dataclass(frozen=True)
@@ -91,9 +95,21 @@ class Blend:
     weights: Array  # (parts, members): for each part of the rows, as learnt on the other parts
     shares: dict[Candidate, float]  # as learnt on all the rows, for the model that is handed over
 
-    def of(self, predictions: Array, units: Array) -> Array:
+    def of(self, predictions: Array, rows: Rows, units: Array) -> PredictionBlock:
         """From the members' held-out predictions, with no row weighed by its own target."""
-        return np.einsum("rm,mr...->r...", self.weights[units % len(self.weights)], predictions)
+        weights = self.weights[units % len(self.weights)]
+        return as_block(np.einsum("rm,mr...->r...", weights, predictions)[None], rows.data)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Another threshold on a model's probability of the later class."""
+
+    member: Candidate
+    thresholds: Array  # for each part of the rows, as chosen on the other parts
+
+    def of(self, predictions: Array, rows: Rows, units: Array) -> PredictionBlock:
+        return Thresholded(predictions, self.thresholds[None, units % len(self.thresholds)])
 
 
 def by_group(candidates: Iterable[Candidate]) -> dict[str, list[Candidate]]:

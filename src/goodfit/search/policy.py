@@ -27,7 +27,7 @@ class SearchPolicy:
     most_members: int = 8
     most_of_own_kind: int = 2
     least_weight: float = 0.08  # a lighter member is not worth its fit
-    weight_spread: float = 0.3  # the standard deviation of the prior on a weight
+    weight_spread: float = 0.17  # the standard deviation of the prior on a weight
 
 
 POLICY = SearchPolicy()

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from goodfit.core.data import Data, Rows
+from goodfit.core.objective import Objective, objective_of
 from goodfit.core.pipelines import (
     configured,
     final_step,
+    inner_steps,
     repeatable,
     steps_of,
     without_early_stopping,
@@ -28,9 +30,13 @@ class ModelProfile:
     ranges: Sequence[Range]  # the main axis first
     fixed_rounds: Setting  # in place of a booster's early stopping
     longer: Setting  # a higher limit for a solver that was cut short
+    objective: Objective
+    scoring: Any
 
     @staticmethod
-    def of(model: Any, data: Data, converged: bool, seed: int) -> "ModelProfile":
+    def of(
+        model: Any, data: Data, converged: bool, seed: int, scoring: Any = None
+    ) -> "ModelProfile":
         inputs = inputs_by_step(model, sample_of(data))
         with captured_warnings(), one_thread():
             rounds = without_early_stopping(configured(model, repeatable(model, seed)), data.rows())
@@ -40,7 +46,9 @@ class ModelProfile:
             longer = {name: max(10 * limit, 2000)}
         own = Candidate(model, {}, Kind.OWN, label=f"{type(final).__name__} as it came")
         spans = [*ranges(configured(model, rounds), inputs), *probed_ranges(model, inputs[0])]
-        return ModelProfile(own, inputs, spans, rounds, longer)
+        return ModelProfile(
+            own, inputs, spans, rounds, longer, objective_of(model, data, scoring), scoring
+        )
 
     @property
     def model(self) -> Any:
@@ -69,7 +77,7 @@ class ModelProfile:
 
     def renamed(self, setting: Setting, target: Any) -> dict[str, Any]:
         """`setting` in the names of `target`, as far as that has the same steps as the model."""
-        prefixes = {id(step): prefix for prefix, step in steps_of(target)}
+        prefixes = {id(step): prefix for prefix, step in inner_steps(target)}
         return {
             prefixes[id(step)] + name: value
             for prefix, step in steps_of(self.model)

@@ -9,12 +9,12 @@ from goodfit.analysis.results import Results
 from goodfit.core.budget import has_passed
 from goodfit.core.held_out import HeldOutPredictions
 from goodfit.core.pipelines import cannot_fit
-from goodfit.core.predictions import as_block
+from goodfit.core.predictions import predictions_of
 from goodfit.core.splits import Split
 from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep
-from goodfit.search.candidate import Blend, Candidate
+from goodfit.search.candidate import Blend, Candidate, Cut
 
 Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
 
@@ -143,15 +143,15 @@ class Race:
                 if np.isfinite(train_losses[place, number]):
                     record.train_losses.append(train_losses[place, number])
         for candidate in candidates:
-            if candidate.blend:
-                self._score_blend(candidate, candidate.blend)
+            if recipe := candidate.blend or candidate.cut:
+                self._derive(candidate, recipe)
 
-    def _score_blend(self, candidate: Candidate, blend: Blend) -> None:
-        record, members = self.held_out[candidate], [self.held_out[each] for each in blend.members]
-        validation = self.evaluator.validation
+    def _derive(self, candidate: Candidate, recipe: Blend | Cut) -> None:
+        record, validation = self.held_out[candidate], self.evaluator.validation
+        members = [self.held_out[each] for each in candidate.members]
         for number in range(len(record), min(map(len, members))):
             rows = validation.data.rows(self.splits[number].test)
             of_members = np.stack([each.predictions[number] for each in members])
-            predictions = blend.of(of_members, validation.units[rows.index])
-            block = as_block(predictions[None], rows.data)
-            record.add(rows.index, predictions, validation.loss.per_row(block, rows)[0])
+            block = recipe.of(of_members, rows, validation.units[rows.index])
+            losses = validation.loss.per_row(block, rows)[0]
+            record.add(rows.index, predictions_of(block, rows.data)[0], losses)

@@ -1,13 +1,12 @@
 """Proposes a few cheap, strong models of different shapes, to show what the data allows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import (
     FunctionTransformer,
     MaxAbsScaler,
@@ -16,19 +15,21 @@ from sklearn.preprocessing import (
 )
 
 from goodfit.analysis.results import Results
-from goodfit.core.boosters import booster_class, library_of
+from goodfit.core.boosters import library_of
 from goodfit.core.clip import Clip
-from goodfit.core.data import Array, Rows, dense
-from goodfit.core.encoding import TableEncoder
+from goodfit.core.data import Array, Data, Rows, dense
+from goodfit.core.encoding import TableEncoder, has_prose
 from goodfit.core.kernel_features import KernelFeatures
-from goodfit.core.pipelines import chain, constant, steps_of
-from goodfit.core.settings import Setting
+from goodfit.core.log_target import LogTarget, is_skewed
+from goodfit.core.objective import Objective, objective_of
+from goodfit.core.pipelines import chain, constant, learner
 from goodfit.core.splines import Splines
 from goodfit.engine.ranges import inputs_by_step
 from goodfit.engine.run import Grid
-from goodfit.families.kinds import lasso, logistic
-from goodfit.families.kinds.portfolio import LIGHTGBM, LINEAR_LEAVES, library_shapes
-from goodfit.families.round_numbers import round_decades
+from goodfit.families.kinds import logistic
+from goodfit.families.kinds.portfolio import LIGHTGBM, LINEAR_LEAVES
+from goodfit.families.kinds.wrappers import inner_rows
+from goodfit.search import rival_models as models
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.preparation import preparation
 from goodfit.search.profile import ModelProfile
@@ -36,7 +37,14 @@ from goodfit.search.profile import ModelProfile
 MOST_DENSE_CELLS = 20_000_000
 MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
 MOST_BOOSTED_CLASSES = 8  # each gets its own trees
-BOOSTED = "boosted trees"
+MOST_NETWORK_CELLS = 2_000_000
+MOST_QUANTILE_CELLS = 50_000  # a linear program's time grows with the square of the rows
+BOOSTED, KERNEL = "boosted trees", "a smooth kernel model"
+_SMOOTH = ("ridge regression", "ridge regression on splines", KERNEL)
+
+Features = dict[
+    str, list[Any]
+]  # the steps in front of a linear model, by what they add to its name
 
 
 def encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
@@ -45,7 +53,7 @@ def encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
     rows = inputs_by_step(chain(*steps, constant(sample.data)), sample)[-1]
     if rows.is_numeric:
         return steps, rows
-    return [*steps, TableEncoder()], rows.through(TableEncoder().fit_transform(rows.X))
+    return [*steps, TableEncoder()], rows.through(TableEncoder().fit_transform(rows.X, rows.y))
 
 
 def suits_splines(sample: Array, rows: int) -> bool:
@@ -58,14 +66,14 @@ def selector(rows: Rows, k: int) -> SelectKBest:
 
 
 def rivals(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
-    has_own_shapes = library_of(profile.final) == "lightgbm"
-    found = rival_candidates(profile.model, profile.inputs[0])
+    has_own_shapes = library_of(learner(profile.model)) == "lightgbm"
+    found = rival_candidates(profile.model, profile.inputs[0], profile.scoring)
     return [each for each in found if not (has_own_shapes and each.label == BOOSTED)]
 
 
-def rival_candidates(model: Any, sample: Rows) -> list[Candidate]:
+def rival_candidates(model: Any, sample: Rows, scoring: Any = None) -> list[Candidate]:
     found = []
-    for group, (rival, settings) in rival_grids(model, sample).items():
+    for group, (rival, settings) in rival_grids(model, sample, scoring).items():
         name, joint = group.partition(", shape")[0], ", shape" in group
         found += [
             Candidate(rival, each, Kind.RIVAL, group, name, each, joint=joint) for each in settings
@@ -73,104 +81,123 @@ def rival_candidates(model: Any, sample: Rows) -> list[Candidate]:
     return found
 
 
-def rival_grids(model: Any, sample: Rows) -> dict[str, Grid]:
-    """Each rival by name, with the settings along its path."""
+def rival_grids(model: Any, sample: Rows, scoring: Any = None) -> dict[str, Grid]:
+    """Each rival by name. All of them keep the model's objective."""
     try:
         early, rows = encoded(model, sample)
+        objective = objective_of(model, sample.data, scoring)
     except (ValueError, TypeError):
         return {}
-    count, width = len(rows.data), rows.matrix.shape[1]
-    linear = "ridge regression" if rows.data.classes is None else "logistic regression"
-    if sparse.issparse(rows.matrix):
-        if count * width > MOST_DENSE_CELLS:
-            power = float(MaxAbsScaler().fit_transform(rows.matrix).power(2).sum(axis=0).mean())
-            scaled = [*early, MaxAbsScaler(clip=True)]
-            return {linear: _l2(scaled, rows, power / len(rows), 0.03, 30, 1)}
-        early.append(FunctionTransformer(dense, accept_sparse=True))
-    early.append(Clip())
-    X = Clip().fit_transform(dense(rows.matrix))
-    scaled = [*early, StandardScaler()]
-    found = {linear: _l2(scaled, rows, 1, 1e-4, 10)}
-    classes = 2 if rows.data.classes is None else len(rows.data.classes)
-    if classes == 2 and min(count, width) <= 1000:
-        name = "lasso" if rows.data.classes is None else "L1 logistic regression"
-        found[name] = _l1(scaled, rows, X)
-    # Every row gets a feature for each landmark, so long tables can afford fewer.
-    landmarks = np.clip(6_000_000 // count, 50, 400) // (1 if rows.data.classes is None else 2)
-    kernel = KernelFeatures(int(min(count * 2 // 3, landmarks)))
-    found["a smooth kernel model"] = _l2([*early, kernel], rows, 1, 1e-6, 1e-2)
-    if suits_splines(X, count) and classes <= logistic.MANY_CLASSES:
-        splines = Splines(knots=4 if count < 3000 else 6)
-        found[f"{linear} on splines"] = _l2([*early, splines], rows, 1, 1e-5, 0.3)
-    if 1 < width <= MOST_FOR_PAIRS and classes == 2:
-        pairs = [*scaled, PolynomialFeatures(2, include_bias=False)]
-        found["a sparse quadratic model"] = _l1(pairs, rows, X)
-    if width > 500 and rows.target.ndim == 1:
-        early.append(selector(rows, 200))
-    found["extra trees"] = _extra_trees(early, rows)
-    if rows.target.ndim == 1 and classes <= MOST_BOOSTED_CLASSES:
-        found |= _boosted(BOOSTED, early, rows, LIGHTGBM[:2])
-        # A linear leaf goes on past the range of its rows, so its inputs are clipped.
-        found |= _boosted("boosted linear leaves", [*early, StandardScaler()], rows, LINEAR_LEAVES)
+    if objective.rescaler is not None:
+        rows = inner_rows(objective.rescaler, "regressor", rows)
+    found = _on_ngrams(early, sample, objective)
+    if not sparse.issparse(rows.matrix):
+        found |= _on_dense([*early, Clip()], rows, objective)
+    elif len(rows.data) * rows.matrix.shape[1] <= MOST_DENSE_CELLS:
+        to_dense = FunctionTransformer(dense, accept_sparse=True)
+        found |= _on_dense([*early, to_dense, Clip()], rows, objective)
+    elif _allows_means(objective):
+        power = float(MaxAbsScaler().fit_transform(rows.matrix).power(2).sum(axis=0).mean())
+        scaled = [*early, MaxAbsScaler(clip=True)]
+        found[_linear_name(rows)] = models.ridge(scaled, rows, power / len(rows), 0.03, 30, 1)
+    if objective.class_weights is not None:
+        weights = _class_weight(objective.class_weights, sample.data)
+        return _changed(found, lambda final: final.set_params(class_weight=weights))
+    if objective.rescaler is not None:
+        return _changed(found, objective.on_own_scale)
+    if not objective.reason and is_skewed(rows.target):
+        for_the_mean = scoring in (
+            None,
+            "neg_mean_squared_error",
+            "neg_root_mean_squared_error",
+            "r2",
+        )
+        smooth = {f"{name} of the log target": found[name] for name in _SMOOTH if name in found}
+        found |= _changed(smooth, partial(LogTarget, unbiased=for_the_mean))
     return found
 
 
-def _grid(early: Sequence[Any], final: Any, param: str, values: Sequence[Any]) -> Grid:
-    model = chain(*early, final)
-    return Grid(model, [{steps_of(model)[-1][0] + param: value} for value in values])
+def _on_dense(early: list[Any], rows: Rows, objective: Objective) -> dict[str, Grid]:
+    X, count = Clip().fit_transform(dense(rows.matrix)), len(rows.data)
+    classes = 2 if rows.data.classes is None else len(rows.data.classes)
+    landmarks = np.clip(6_000_000 // count, 50, 400) // (1 if rows.data.classes is None else 2)
+    features = {"": [*early, StandardScaler()]}
+    features[KERNEL] = [*early, KernelFeatures(int(min(count * 2 // 3, landmarks)))]
+    if suits_splines(X, count) and classes <= logistic.MANY_CLASSES:
+        features[" on splines"] = [*early, Splines(knots=4 if count < 3000 else 6)]
+    found = _for_objective(features, rows, objective)
+    if _allows_means(objective):
+        found |= _for_means(features, rows, X, classes)
+        plain = objective.class_weights is None and objective.rescaler is None
+        if plain and count * (X.shape[1] + 30) <= MOST_NETWORK_CELLS:
+            found["a small network"] = models.network(features[""], rows)
+    if X.shape[1] > 500 and rows.target.ndim == 1:
+        early = [*early, selector(rows, 200)]
+    if _allows_means(objective):
+        found["extra trees"] = models.extra_trees(early, rows)
+    if rows.target.ndim == 1 and classes <= MOST_BOOSTED_CLASSES:
+        found |= models.boosted(BOOSTED, early, rows, LIGHTGBM[:2], objective)
+        if objective.kind != "quantile":  # LightGBM has no linear leaves for it
+            scaled = [*early, StandardScaler()]
+            found |= models.boosted("boosted linear leaves", scaled, rows, LINEAR_LEAVES, objective)
+    return found
 
 
-def _l2(
-    early: Sequence[Any], rows: Rows, power: float, low: float, high: float, per_decade: int = 3
-) -> Grid:
-    """`low` and `high` bound the penalty per row, for columns whose mean square is `power`."""
-    mass = power * rows.data.rows().mass
-    if rows.data.classes is None:
-        alphas = round_decades(low * mass / 10 ** (per_decade > 1), high * mass, per_decade)
-        return _grid(early, Ridge(), "alpha", alphas[::-1])
-    per_decade = 1 if len(rows.data.classes) > logistic.MANY_CLASSES else min(per_decade, 2)
-    strengths = round_decades(2 / (high * mass), 1 / (low * mass), per_decade)
-    wide = sparse.issparse(rows.matrix)  # no path serves it, so a quick solver matters most
-    model = LogisticRegression(max_iter=2000) if wide else logistic.l2_logistic()
-    return _grid(early, model, "C", strengths)
+def _for_means(features: Features, rows: Rows, X: Array, classes: int) -> dict[str, Grid]:
+    linear, scaled, width = _linear_name(rows), features[""], X.shape[1]
+    found = {linear: models.ridge(scaled, rows, 1, 1e-4, 10)}
+    if classes == 2 and min(len(rows.data), width) <= 1000:
+        name = "lasso" if rows.data.classes is None else "L1 logistic regression"
+        found[name] = models.sparse_linear(scaled, rows, X)
+    found[KERNEL] = models.ridge(features[KERNEL], rows, 1, 1e-6, 1e-2)
+    if splines := features.get(" on splines"):
+        found[f"{linear} on splines"] = models.ridge(splines, rows, 1, 1e-5, 0.3)
+    if 1 < width <= MOST_FOR_PAIRS and classes == 2:
+        pairs = [*scaled, PolynomialFeatures(2, include_bias=False)]
+        found["a sparse quadratic model"] = models.sparse_linear(pairs, rows, X)
+    return found
 
 
-def _l1(early: Sequence[Any], rows: Rows, X: Array) -> Grid:
-    if rows.data.classes is None:
-        standard = rows.through(StandardScaler().fit_transform(X))
-        top = max(*lasso.alphas(Lasso(), standard), 0.3 * float(rows.target.std()))
-        depth = 0.015 if len(rows) < 3 * X.shape[1] else 0.03 / len(rows) ** 0.5
-        alphas = round_decades(depth * top, 0.7 * top, 6)
-        return _grid(
-            early,
-            Lasso(max_iter=10_000, precompute=len(rows) > 3 * X.shape[1]),
-            "alpha",
-            alphas[::-1],
-        )
-    typical = rows.data.rows().mass ** -0.5
-    strengths = round_decades(0.7 * typical, 12 * typical)
-    return _grid(early, logistic.l1_logistic(), "C", strengths)
+def _for_objective(features: Features, rows: Rows, objective: Objective) -> dict[str, Grid]:
+    """Linear models that are fitted to a quantile or a deviance. No path serves them."""
+    found, small = {}, len(rows.data) * rows.matrix.shape[1] <= MOST_QUANTILE_CELLS
+    for name, steps in features.items() if rows.target.ndim == 1 else ():
+        if objective.kind == "deviance":
+            low = 1e-5 if name == KERNEL else 1e-4
+            name = name if name == KERNEL else f"a log-linear model{name}"
+            found[name] = models.log_link(steps, rows, objective.level, low)
+        elif objective.kind == "quantile" and objective.reason and small and name != KERNEL:
+            found[f"quantile regression{name}"] = models.quantile(steps, objective.level)
+    return found
 
 
-def _boosted(
-    name: str, early: Sequence[Any], rows: Rows, table: Sequence[Setting]
-) -> dict[str, Grid]:
-    booster = booster_class("lightgbm", rows.data.classes is None)(random_state=0, verbose=-1)
-    model = chain(*early, booster)
-    prefix = steps_of(model)[-1][0]
-    return {
-        f"{name}, shape {number}": Grid(
-            model, [{prefix + param: value for param, value in each.items()} for each in shape]
-        )
-        for number, shape in enumerate(library_shapes(booster, rows, table), 1)
-    }
+def _on_ngrams(early: list[Any], sample: Rows, objective: Objective) -> dict[str, Grid]:
+    """A linear model can weigh each n-gram of prose together with the other columns."""
+    plain = early and type(early[0]) is TableEncoder and len(early) == 1 and not early[0].sparse
+    if not (plain and _allows_means(objective) and has_prose(sample.X)):
+        return {}
+    encoder, power = [TableEncoder(sparse=True)], 1 / len(sample.data)
+    return {f"{_linear_name(sample)} on n-grams": models.ridge(encoder, sample, power, 0.1, 10, 1)}
 
 
-def _extra_trees(early: Sequence[Any], rows: Rows) -> Grid:
-    regression = rows.data.classes is None
-    kind = ExtraTreesRegressor if regression else ExtraTreesClassifier
-    # Each leaf holds a value for every class, so large tables get large leaves.
-    leaf = max(2, len(rows.data) // 2000)
-    share = 0.5 if rows.matrix.shape[1] <= 60 else 0.2
-    model = kind(50, min_samples_leaf=leaf, max_features=share, random_state=0)
-    return Grid(chain(*early, model), [{}])
+def _allows_means(objective: Objective) -> bool:
+    """Whether a model of the mean can do the same job: that of finding the centre."""
+    return objective.kind in ("mean", "huber") or (objective.kind, objective.level) == (
+        "quantile",
+        0.5,
+    )
+
+
+def _linear_name(rows: Rows) -> str:
+    return "ridge regression" if rows.data.classes is None else "logistic regression"
+
+
+def _class_weight(weights: Array, data: Data) -> Any:
+    if np.allclose(weights * np.bincount(data.target), len(data) / len(weights), rtol=0.02):
+        return "balanced"
+    rounded = (float(f"{weight:.3g}") for weight in weights)
+    return dict(zip(np.asarray(data.classes).tolist(), rounded, strict=True))
+
+
+def _changed(grids: dict[str, Grid], change: Callable[[Any], Any]) -> dict[str, Grid]:
+    return {name: models.with_final(grid, change) for name, grid in grids.items()}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.analysis.results import Results, Standings
-from goodfit.core.pipelines import cannot_fit, constant
+from goodfit.core.pipelines import cannot_fit
 from goodfit.search.added_steps import added_steps
 from goodfit.search.axes import given_grid, main_axis, other_axes, wider_axis
 from goodfit.search.blends import blends
@@ -19,6 +19,7 @@ from goodfit.search.left_out import left_out
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
+from goodfit.search.rare_classes import calibration, class_weights, thresholds
 from goodfit.search.rivals import rivals
 from goodfit.search.shapes import joint_shapes, refined_shapes
 
@@ -36,7 +37,13 @@ class Schedule:
         race, given = self.race, given_grid(self.profile, grid)
         self._begin()
         steps = partial(added_steps, ill_conditioned=ill_conditioned)
-        proposers: list[Proposer] = [*[rivals] * with_rivals, other_axes, joint_shapes, steps]
+        proposers: list[Proposer] = [
+            *[rivals] * with_rivals,
+            other_axes,
+            joint_shapes,
+            steps,
+            class_weights,
+        ]
         self._join(given + self._propose(*proposers), "Remedies")
         for look, stop in enumerate(stop for stop in self._looks() if stop > race.asked):
             if race.stopped:
@@ -47,12 +54,13 @@ class Schedule:
             return
         # Each is often a single long fit a split, so they run side by side.
         wider = self._propose(wider_axis)
-        self._join(wider + self._propose(combination, left_out), "Combinations")
+        self._join(wider + self._propose(combination, left_out, calibration), "Combinations")
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
             self._join(self._propose(wider_axis), "A wider range")
         race.enter(refined := self._propose(refined_shapes))
         race.catch_up(refined, len(race.splits), "Slower learning")
         self._join(self._propose(*[blends] * with_rivals), "Blends")
+        self._join(self._propose(thresholds), "Thresholds")
 
     def repeat(self, is_worthwhile: Callable[[Standings[Candidate]], bool]) -> None:
         """Run the further rounds of splits, while they may change the outcome."""
@@ -65,9 +73,8 @@ class Schedule:
     def _begin(self) -> None:
         """The user's model, its main axis and a constant. Under a deadline, the model is first."""
         race, timed = self.race, self.race.deadline < np.inf
-        baseline = Candidate(
-            constant(race.evaluator.data), {}, Kind.CONSTANT, "constant", "a constant"
-        )
+        constant = self.profile.objective.constant(race.evaluator.data)
+        baseline = Candidate(constant, {}, Kind.CONSTANT, "constant", "a constant")
         first = [*main_axis(self.profile), baseline]
         race.enter([] if timed else first)
         while not race.splits and race.asked < len(race.planned):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from goodfit.analysis.results import Results
-from goodfit.core.pipelines import configured, final_step, steps_of
+from goodfit.core.pipelines import configured, inner_steps, learner, rescales_target
 from goodfit.core.settings import within
 from goodfit.engine.plan import is_one_path
 from goodfit.families.base import Shape
+from goodfit.families.kinds.wrappers import inner_rows
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
@@ -16,11 +17,16 @@ MOST_REFITS = 3  # along a shape that no path serves
 
 
 def joint_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
-    if not profile.family.shapes:
+    if not (shapes := profile.own.family.shapes):
         return []
-    final = final_step(configured(profile.model, profile.base))
+    final = learner(configured(profile.model, profile.base))
     found = []
-    for number, shape in enumerate(profile.family.shapes(final, profile.inputs[-1]), 1):
+    rows = (
+        inner_rows(profile.final, "regressor", profile.inputs[-1])
+        if rescales_target(profile.final)
+        else profile.inputs[-1]
+    )
+    for number, shape in enumerate(shapes(final, rows), 1):
         start = replace(profile.with_setting(f"shape {number}", {}, None), joint=True)
         found += _along(start, shape)
     return found
@@ -42,7 +48,7 @@ def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[C
 
 def _refined(best: Candidate, results: Results[Candidate]) -> Iterator[Candidate]:
     group = [each for each in results.held_out if each.group == best.group]
-    prefix, final = steps_of(best.model)[-1]
+    prefix, final = inner_steps(best.model)[-1]
     shape = [within(prefix, each.setting) for each in group]
     if best.family.refine and len(group) > 1:
         start = replace(best, group=f"{best.group}, refined")
@@ -50,7 +56,7 @@ def _refined(best: Candidate, results: Results[Candidate]) -> Iterator[Candidate
 
 
 def _along(start: Candidate, shape: Shape) -> list[Candidate]:
-    prefix = steps_of(start.model)[-1][0]
+    prefix = inner_steps(start.model)[-1][0]
     own = [{prefix + name: value for name, value in each.items()} for each in shape]
     settings = [each | {k: v for k, v in start.setting.items() if k not in each} for each in own]
     if len(settings) > MOST_REFITS and not is_one_path(start.model, settings):

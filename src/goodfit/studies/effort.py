@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from goodfit.core.choose_loss import choose_loss
+from goodfit.core.choose_loss import choose_loss, usual_scoring
 from goodfit.core.data import Data
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
@@ -41,10 +41,13 @@ def validation_for(
     cv: Any,
     random_state: Any,
     halves: bool = True,
+    by_objective: bool = True,
 ) -> Validation:
     """From a study's arguments. `per_row` holds the groups, the time and the weights."""
     data, kept = study_data(model, X, y, *per_row)
     data, cv, seed = data.copy(), for_rows_kept(cv, len(y), kept), as_seed(random_state)
+    if scoring is None and not by_objective:
+        scoring = usual_scoring(model, data)
     validation = Validation.drawn(data, choose_loss(model, data, scoring), cv, seed)
     return for_halves(validation, cv is not None, is_quick(data, model)) if halves else validation
 

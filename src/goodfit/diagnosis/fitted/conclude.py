@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from goodfit.analysis.measures import baseline_measures
 from goodfit.analysis.results import Standings
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import as_input_errors
@@ -64,6 +65,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     fit = fitted.aligned(train.outputs[None, training])[0]
     on_training = score(fitted.training.subset(training), loss, fit, ranks)
     measures = {"training": on_training.measures, "new": new.measures, "best": after.measures}
+    measures["baseline"] = baseline_measures(train.data, held_out.data)
 
     found += (no_signal := [*findings.no_signal(standings, optimism, loss.name)])
     if judgement.verdict is Verdict.GOOD:
@@ -86,6 +88,8 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         headline=words.headline(standings, judgement, len(train.data), doubt),
         model=fitted.name,
         loss=loss.name,
+        loss_reason=loss.reason,
+        score=loss.complement_of,
         rows=len(train.data),
         method=f"{count(rows, 'held-out row')}, with no refit of the model",
         error=new.error,

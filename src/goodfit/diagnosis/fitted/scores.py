@@ -9,6 +9,7 @@ from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
 from goodfit.core.losses import Loss
+from goodfit.core.objective import objective_of
 from goodfit.core.predictions import Live, as_block, predictions_of
 from goodfit.core.splits import Split
 from goodfit.diagnosis.rescoring import Score
@@ -22,7 +23,13 @@ from goodfit.stats.validation import Validation
 
 def loss_for(fitted: FittedModel, scoring: Any) -> Loss:
     base = fitted.unchanged
-    loss = choose_loss(base, fitted.held_out.data, scoring, trained_on=fitted.train.data)
+    has_objective = fitted.has_columns and objective_of(fitted.template, fitted.train.data).reason
+    loss = choose_loss(
+        fitted.template if has_objective else base,
+        fitted.held_out.data,
+        scoring,
+        trained_on=fitted.train.data,
+    )
     if loss.needs_model:
         raise InputError(
             "scoring looks inside the model, and only its predictions are at hand. Pass a metric "

@@ -12,6 +12,7 @@ import pandas as pd
 
 from goodfit.core.boosters import as_obeyed, library_of, name_in_force, value_in_force
 from goodfit.core.data import Rows
+from goodfit.core.log_target import is_skewed
 from goodfit.core.settings import Setting
 from goodfit.families.base import Shape
 
@@ -56,6 +57,13 @@ CATBOOST = _table(
     (4, 0.1, 3, 0.3),
 )
 _FOR_CATEGORIES = ("cat_smooth", "min_data_per_group", "max_cat_to_onehot")
+_SQUARED = (None, "regression", "l2", "mse", "reg:squarederror", "RMSE")
+# These still predict the mean, and add their trees on a logarithmic scale.
+_LOG_LINKS = {
+    "lightgbm": "tweedie",
+    "xgboost": "reg:tweedie",
+    "catboost": "Tweedie:variance_power=1.5",
+}
 # Brakes that no shape uses. One that the user set would hold every shape back.
 _RELEASED: dict[str, Setting] = {
     "lightgbm": {"depth": -1, "l1": 0.0, "least_gain": 0.0, "leaf_weight": 1e-3},
@@ -73,7 +81,11 @@ def library_shapes(model: Any, rows: Rows, table: Sequence[Setting] = ()) -> lis
     # CatBoost has other defaults below 200 rounds, so that a shorter fit is no stage of a longer.
     counts = (200, 300, 400) if library == "catboost" else ROUNDS
     found: list[Shape] = []
-    for shape in _sized(table or tables[library], rows):
+    shapes = _sized(table or tables[library], rows)
+    if value_in_force(library, "objective", params) in _SQUARED and is_skewed(rows.target):
+        link = {"objective": _LOG_LINKS[library]}
+        shapes += [shape | link for shape in shapes[bool(table) : 2]]
+    for shape in shapes:
         if not _has_categories(rows):
             shape = {name: value for name, value in shape.items() if name not in _FOR_CATEGORIES}
         if library == "lightgbm":

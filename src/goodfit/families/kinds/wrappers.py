@@ -3,15 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn import calibration, compose, ensemble, model_selection, multiclass, multioutput
-from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import RANSACRegressor
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils import _safe_indexing
 
-from goodfit.core.data import Rows
-from goodfit.core.pipelines import fit_fresh
+from goodfit.core.data import Rows, columnwise
+from goodfit.core.pipelines import rescales_target, target_transformer
 
 _HOLD_ONE = (
     calibration.CalibratedClassifierCV,
@@ -37,7 +35,7 @@ _HOLD_SEVERAL = {
 
 def inner_models(step: Any) -> dict[str, Any]:
     """The estimators inside `step`, each by the name of its parameter."""
-    if type(step) is compose.TransformedTargetRegressor:
+    if rescales_target(step):
         found = {"regressor": step.regressor}
     elif type(step) in _HOLD_ONE:
         found = {"estimator": step.estimator}
@@ -53,10 +51,7 @@ def inner_rows(wrapper: Any, name: str, rows: Rows) -> Rows:
         columns = next(columns for each, _, columns in wrapper.transformers if each == name)
         columns = columns(rows.X) if callable(columns) else columns
         return rows.through(_safe_indexing(rows.X, columns, axis=1))  # public, despite its name
-    if type(wrapper) is not compose.TransformedTargetRegressor:
+    if not rescales_target(wrapper):
         return rows
-    transformer = fit_fresh(wrapper, rows, {"regressor": DummyRegressor()}).transformer_
-    target = np.reshape(
-        transformer.transform(rows.target.reshape(len(rows), -1)), rows.target.shape
-    )
+    target = columnwise(target_transformer(wrapper, rows).transform, rows.target[None])[0]
     return replace(rows.data.subset(rows.index), X=rows.X, y=target, target=target).rows()

@@ -100,7 +100,7 @@ def bias_variance(
     if noise is not None or at is not None:
         raise InputError("noise and at belong to a simulation. Pass the true function as y.")
     validation = validation_for(
-        model, X, y, (groups, time, sample_weight), scoring, cv, random_state
+        model, X, y, (groups, time, sample_weight), scoring, cv, random_state, by_objective=False
     )
     loss, folds = splitting_loss(validation.loss, model), validation.splits
     along = settings_along(validation.data, model, grid)

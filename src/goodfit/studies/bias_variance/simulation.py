@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from goodfit.core.choose_loss import choose_loss
+from goodfit.core.choose_loss import choose_loss, usual_scoring
 from goodfit.core.data import Array
 from goodfit.core.errors import InputError
 from goodfit.core.estimate import Estimate
@@ -54,7 +54,9 @@ def simulate(
     *trains, test = np.split(np.arange(len(X)), np.cumsum([len(each) for each in sets]))
     splits = [Split(train, test) for train in trains]
 
-    validation = Validation.on(data, choose_loss(model, data, None), Splits(splits), seed)
+    validation = Validation.on(
+        data, choose_loss(model, data, usual_scoring(model, data)), Splits(splits), seed
+    )
     loss = splitting_loss(validation.loss, model)
     along = settings_along(data.subset(trains[0]), model, grid)
     batches = [

@@ -13,7 +13,7 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from goodfit.core.choose_loss import choose_loss
+from goodfit.core.choose_loss import choose_loss, usual_scoring
 from goodfit.core.data import Array, Data
 from goodfit.core.estimate import Estimate
 from goodfit.core.losses import Loss
@@ -61,7 +61,7 @@ def capacity(model: Any, X: Any, y: Any, *, random_state: Any = 0) -> Capacity:
     11
     """
     data, _ = study_data(model, X, y)
-    seed, loss = as_seed(random_state), choose_loss(model, data, None)
+    seed, loss = as_seed(random_state), choose_loss(model, data, usual_scoring(model, data))
     scored = evenly(np.arange(len(data)), MOST_ROWS_SCORED)
     fitted = fit_on_all(model, data, seed)[0]
     real, _ = _explained(fitted, data, loss, scored)

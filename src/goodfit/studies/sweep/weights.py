@@ -54,7 +54,7 @@ def named_weights(weights: Array, fitted: Any, columns: list[str]) -> pd.Series:
     if final is not fitted:
         try:
             names = [str(name) for name in fitted[:-1].get_feature_names_out()]
-        except (AttributeError, ValueError):
+        except (AttributeError, TypeError, ValueError):
             names = []
     if len(set(names)) != coef.shape[1]:
         names = [f"feature {number}" for number in range(coef.shape[1])]
