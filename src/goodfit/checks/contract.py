@@ -1,6 +1,6 @@
 """What a check is given and what it hands back. A check is a function from one to the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,30 +11,38 @@ from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 
-MOOT = {"group": "only these subjects matter", "time": "later rows do not matter"}
+HARMLESS_IF = {"group": "only these subjects matter", "time": "later rows do not matter"}
 
 
 class Skipped(Exception):
     """The check does not apply, for the reason given."""
 
 
+class TooSmall(Skipped):
+    """The trap may be there, and the table is too small to tell."""
+
+
 @dataclass(frozen=True)
 class Case:
+    model: Any
     data: Data  # with the groups and time that are declared, or that earlier checks found
     declared: Data  # as the user passed it
     table: NumericTable
     target: Array  # as the screens read it: classes, or ranks
-    clusters: Callable[[], Clusters | None]  # sought once, by the first check that asks
+    clusters: Callable[[], Clusters | None]  # computed once, on the first call
     test: Data | None
     row_numbers: Array
     keep: frozenset[str]
     scoring: Any
     seed: int
     n_jobs: int | None
-    deadline: float
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def skip_if_kept(self, columns: Iterable[str | None]) -> None:
+        if kept := [name for name in columns if name in self.keep]:
+            raise Skipped(f"{kept[0]!r} is kept as an input")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +56,7 @@ class Outcome:
     identifiers: tuple[str, ...] = ()
 
     @property
-    def asks(self) -> bool:
+    def changes_splits(self) -> bool:
         return self.groups is not None or self.time is not None
 
 
@@ -59,4 +67,14 @@ def how_to_declare(case: Case, what: Literal["group", "time"], column: str | Non
         return f"If you know the {what} of each row, declare it with {keyword}"
     X, place = case.data.X, case.data.columns.index(column)
     picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
-    return f"Declare it with {keyword}X[{picked}], or if {MOOT[what]}, pass cv=10"
+    return f"Declare it with {keyword}X[{picked}], or if {HARMLESS_IF[what]}, pass keep={[column]}"
+
+
+def code_to_drop(data: Data, columns: Sequence[str]) -> str:
+    X, places = data.X, [data.columns.index(name) for name in columns]
+    if hasattr(X, "columns"):
+        labels = [X.columns.tolist()[place] for place in places] if hasattr(X, "iloc") else None
+        return f"X = X.drop(columns={labels})" if labels else f"X = X.drop({list(columns)})"
+    if isinstance(X, np.ndarray):
+        return f"import numpy as np\n\nX = np.delete(X, {places}, axis=1)"
+    return f"X = X.tocsr()[:, [i for i in range(X.shape[1]) if i not in {places}]]"
