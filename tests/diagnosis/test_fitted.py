@@ -13,8 +13,9 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, QuantileRegressor, Ridge
 from sklearn.metrics import brier_score_loss, f1_score, mean_squared_error
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -219,9 +220,34 @@ def test_a_threshold_is_tried_for_a_metric_of_labels():
 
 def test_reweighted_classes_are_miscalibrated():
     rare = np.random.default_rng(1).random(4000) < expit(X[:, 0] - 2)
-    report = diagnose(fitted(LogisticRegression(class_weight="balanced"), rare), rare, rivals=False)
+    model = fitted(LogisticRegression(class_weight="balanced"), rare)
+    assert diagnose(model, rare, rivals=False).loss == "weighted Brier score"
+    report = diagnose(model.predict_proba, rare, rivals=False)
     assert report.has("miscalibrated")
     assert not report.has("overfit")
+
+
+@pytest.mark.parametrize("scoring", [None, "f1"])
+def test_a_model_with_its_own_threshold_is_scored_by_it(scoring):
+    model = fitted(FixedThresholdClassifier(LogisticRegression(), threshold=0.8), CLASSES)
+    report = diagnose(model, CLASSES, scoring=scoring, rivals=False)
+    assert report.measures["new"]["accuracy"] == pytest.approx(model.score(X[HELD], CLASSES[HELD]))
+    assert (report.predictions.model == model.predict(X[HELD])).all()
+    assert np.mean(report.predictions.best == report.best_estimator.predict(X[HELD])) > 0.95
+
+
+def test_a_quantile_model_keeps_its_objective():
+    model = fitted(QuantileRegressor(quantile=0.9, alpha=0), LINE)
+    report = diagnose(model, LINE)
+    assert (report.loss, report.verdict) == ("pinball loss", "good")
+
+
+def test_a_suspected_leak_waits_for_the_user():
+    leaky = pd.DataFrame(X, columns=list("abcd")).assign(outcome=CLASSES * (2 + X[:, 3] ** 2))
+    model = DecisionTreeClassifier().fit(leaky[TRAIN], CLASSES[TRAIN])
+    report = diagnose(model, CLASSES, leaky)
+    assert (report.verdict, report.has("target_leak")) == ("inconclusive", True)
+    assert diagnose(model, CLASSES, leaky, keep="outcome").verdict == "good"
 
 
 def test_a_model_of_labels_is_judged_by_its_error_rate():

@@ -62,7 +62,7 @@ def test_the_metric_and_the_kind_of_split_are_those_of_the_search():
         LogisticRegression(), {"C": [1]}, scoring="roc_auc", cv=TimeSeriesSplit(3)
     )
     report = diagnose(search.fit(X, y), X, y)
-    assert (report.loss, report.method) == ("1 - AUC", "TimeSeriesSplit")
+    assert (report.score, report.method) == ("AUC", "TimeSeriesSplit")
     assert 1 - report.error.value == pytest.approx(search.best_score_, abs=1e-3)
     grouped = search.set_params(cv=GroupKFold(3)).fit(X, y, groups=np.arange(300) % 30)
     with pytest.raises(goodfit.InputError, match="groups"):

@@ -18,7 +18,7 @@ RARE = 0.25  # of the rows
 
 
 def measures_for(model: Any, rows: Rows, predictions: Array) -> dict[str, float]:
-    return measures_of(rows, predictions, hasattr(model, "predict_proba"), _threshold_of(model))
+    return measures_of(rows, predictions, hasattr(model, "predict_proba"), threshold_of(model))
 
 
 def measures_of(
@@ -58,7 +58,7 @@ def baseline_measures(train: Data, scored: Data) -> dict[str, float]:
     return measures_of(rows, np.broadcast_to(guess, (len(rows), *np.shape(guess))))
 
 
-def _threshold_of(model: Any) -> float | None:
+def threshold_of(model: Any) -> float | None:
     """The probability of the later class from which one of scikit-learn's wrappers predicts it."""
     final = model[-1] if isinstance(model, Pipeline) else model
     threshold = getattr(final, "best_threshold_", getattr(final, "threshold", None))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import chdtrc, kolmogorov
 
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.copies import copy_groups, row_hashes, target_hashes
 from goodfit.checks.probe import held_out, score
-from goodfit.checks.table import NumericTable, as_frame, as_ranks, first_target
+from goodfit.checks.table import NumericTable, as_ranks, first_target
+from goodfit.core.columns import stacked_inputs
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import count, listing
@@ -62,15 +62,7 @@ def shift(case: Case) -> Outcome | None:
 
 def _stacked(train: Data, test: Data) -> Data:
     """One table, so that text has the same codes on both sides."""
-    if sparse.issparse(train.X):
-        X = sparse.vstack([train.X, sparse.csr_array(test.X)], format="csr")
-    elif isinstance(train.X, np.ndarray):
-        X = np.concatenate([train.X, test.X])
-    else:
-        first, second = as_frame(train.X), as_frame(test.X)
-        if not hasattr(test.X, "columns"):
-            second = second.set_axis(first.columns, axis=1)
-        X = pd.concat([first, second], ignore_index=True)[first.columns]
+    X = stacked_inputs(train.X, test.X)
     y = np.concatenate([train.y, test.y])
     if train.classes is None:
         return Data(X, y, y.astype(float))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,8 @@ def conclude(exam: Examination) -> Diagnosis:
     while True:
         decision = decide(race, exam.rows.population, options.report_on_best)
         if suspected_leaks(exam.rows.findings):
-            decision = without_remedies(decision)
+            unaided = without_remedies(decision.judgement, decision.about)
+            decision = replace(decision, judgement=unaided)
         winner, fitted = decision.judgement.winner, {race.own: exam.fitted}
         try:
             if winner is not race.own and (options.report_on_best or not race.interrupted):
@@ -86,7 +87,6 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
     found.sort(key=lambda each: not each.serious)
     kinds = {each.kind for each in found}
 
-    ranks = hasattr(fitted[about], "predict_proba")
     scores = {
         name: _score(decision, each, fitted.get(each, each.model), options, luck)
         for name, each in (("new", about), ("best", winner))
@@ -165,9 +165,8 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
         _predictions=weak_spots.held_out_table(
             data,
             rows.row_numbers[index],
-            ranks,
-            model=held_out,
-            best=results.held_out[winner].by_row()[1],
+            model=(fitted[about], held_out),
+            best=(fitted.get(winner, winner.model), results.held_out[winner].by_row()[1]),
         ),
         _best_estimator=best_estimator,
     )

@@ -29,7 +29,7 @@ def decide(race: Race, population: int, of_best: bool) -> Decision:
     standings = results.standings()
     zoom = 1.0
     if results.validation.loss.starts_low:
-        zoom = _magnification(standings)
+        zoom = magnification(standings)
         two = len(np.asarray(results.validation.data.classes)) == 2
         ranking = (c for c in standings.finishers if two and hasattr(c.model, "predict_proba"))
         standings = replace(
@@ -62,7 +62,7 @@ def unless_lucky(
     return replace(judgement, winner=own, single=own) if only_luck else judgement
 
 
-def _magnification(standings: Standings[Candidate]) -> float:
+def magnification(standings: Standings[Candidate]) -> float:
     """A score is judged by its odds, whose logarithm moves 1/score as far as its shortfall's."""
     return 1 / max(1 - standings.mean_loss(standings.own), POLICY.lowest_score)
 

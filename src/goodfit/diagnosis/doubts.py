@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
-from goodfit.diagnosis.decide import Decision
 from goodfit.diagnosis.prepare import CheckedRows
 from goodfit.diagnosis.report import Diagnosis
+from goodfit.diagnosis.verdict import Judgement
+from goodfit.search.candidate import Candidate
 from goodfit.show.words import listing
 
 
@@ -15,11 +16,9 @@ def suspected_leaks(findings: Iterable[Finding]) -> list[str]:
     return [name for each in findings if each.kind == "target_leak" for name in each.columns]
 
 
-def without_remedies(decision: Decision) -> Decision:
+def without_remedies(judgement: Judgement, model: Candidate) -> Judgement:
     """A remedy that was chosen with a leak in the table only uses the leak better."""
-    model = decision.about
-    judgement = replace(decision.judgement, fix=model, winner=model, single=model)
-    return replace(decision, judgement=judgement)
+    return replace(judgement, fix=model, winner=model, single=model)
 
 
 def with_doubts(report: Diagnosis, rows: CheckedRows) -> Diagnosis:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from goodfit.analysis.conditions import Condition
-from goodfit.analysis.measures import row_loss
+from goodfit.analysis.measures import row_loss, threshold_of
 from goodfit.analysis.results import Results, Standings
 from goodfit.analysis.segments import FEWEST_ROWS, Segment, meets, weak_rules
 from goodfit.checks.table import NumericTable
@@ -85,19 +86,19 @@ def segments(
     return sorted(described, key=lambda each: -each.error.value)
 
 
-def held_out_table(
-    data: Data, row_numbers: Array, probabilities: bool, **predictions: Array
-) -> pd.DataFrame:
+def held_out_table(data: Data, row_numbers: Array, **models: tuple[Any, Array]) -> pd.DataFrame:
     """A column for each named model's predictions, and one for each probability or target."""
     columns = {}
-    for name, values in predictions.items():
+    for name, (model, values) in models.items():
         if data.classes is not None:
-            columns[name] = data.classes[values.argmax(axis=1)]
+            threshold = threshold_of(model) if len(data.classes) == 2 else None
+            chosen = values.argmax(axis=1) if threshold is None else 1 * (values[:, 1] >= threshold)
+            columns[name] = data.classes[chosen]
         if values.ndim == 1:
             columns[name] = values
         elif data.classes is None:
             columns |= {f"{name}_{place}": each for place, each in enumerate(values.T)}
-        elif probabilities:
+        elif hasattr(model, "predict_proba"):
             pairs = zip(data.classes.tolist(), values.T, strict=True)
             columns |= {f"{name}_proba_{label}": each for label, each in pairs}
     return pd.DataFrame(columns, pd.Index(row_numbers, name="row"))

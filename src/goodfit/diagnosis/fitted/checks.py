@@ -7,7 +7,7 @@ from dataclasses import replace
 from goodfit.analysis.memorised import memorised_columns
 from goodfit.core.finding import Finding
 from goodfit.diagnosis.options import Options
-from goodfit.diagnosis.prepare import prepare
+from goodfit.diagnosis.prepare import CheckedRows, kept_columns, prepare
 from goodfit.diagnosis.weak_spots import memorised_column
 from goodfit.engine.fit_context import captured_warnings
 from goodfit.search.fitted.model import FittedModel
@@ -23,29 +23,33 @@ _IN_PLACE_OF_SPLITS = {
 _SEEN_BEFORE = {"overlap", "rows_of_known_subjects"}  # figures of a finding of shift
 
 
-def check_rows(fitted: FittedModel, options: Options) -> tuple[list[Finding], dict[str, str]]:
-    """The findings, and why any check did not run."""
-    train, held_out, found = fitted.train, fitted.held_out, []
+def check_rows(fitted: FittedModel, options: Options) -> CheckedRows:
+    train, held_out = fitted.train, fitted.held_out
+    if fitted.has_columns:
+        given = replace(options, cv=(), keep=kept_columns(options.keep, train.data))
+        rows = prepare(fitted.template, train.data, train.positions, (), held_out.data, given)
+    else:
+        skipped = {"traps in the data": "the training rows have no columns"}
+        rows = CheckedRows(
+            train.data, train.positions, held_out.data, [], skipped, [], [], False, len(train.data)
+        )
+    found = [
+        replace(each, advice=_IN_PLACE_OF_SPLITS[each.kind], serious=False)
+        if each.kind in _IN_PLACE_OF_SPLITS
+        else each
+        for each in rows.findings
+    ]
     if missing := len(train.without_target) + len(held_out.without_target):
         message = f"Left out {count(missing, 'row')} without a target."
-        found = [Finding("missing_target", message, rows=tuple(held_out.without_target.tolist()))]
-    if not fitted.has_columns:
-        return found, {"traps in the data": "the training rows have no columns"}
-    fixed_splits = replace(options, cv=())
-    rows = prepare(fitted.template, train.data, train.positions, (), held_out.data, fixed_splits)
-    for each in rows.findings:
-        advice = _IN_PLACE_OF_SPLITS.get(each.kind)
-        found.append(replace(each, advice=advice, serious=False) if advice else each)
-    return found, rows.not_checked
+        found.append(
+            Finding("missing_target", message, rows=tuple(held_out.without_target.tolist()))
+        )
+    return replace(rows, findings=found)
 
 
-def doubt(findings: Iterable[Finding]) -> str:
-    """Why the held-out error may flatter the model, or nothing."""
-    serious = [each for each in findings if each.serious]
-    if any(each.kind == "target_leak" for each in serious):
-        return "a column may give the target away"
-    seen = any(each.figures.keys() & _SEEN_BEFORE for each in serious)
-    return "its held-out rows are not all new" if seen else ""
+def seen_before(findings: Iterable[Finding]) -> bool:
+    """Whether many held-out rows, or their subjects, are among the training rows."""
+    return any(each.serious and each.figures.keys() & _SEEN_BEFORE for each in findings)
 
 
 def memorised(fitted: FittedModel, validation: Validation) -> Iterator[Finding]:

@@ -11,8 +11,9 @@ from goodfit.core.errors import as_input_errors
 from goodfit.core.pipelines import constant
 from goodfit.core.splits import evenly
 from goodfit.core.verdict import Verdict
-from goodfit.diagnosis import findings, pictures, weak_spots
-from goodfit.diagnosis.decide import unless_lucky
+from goodfit.diagnosis import findings, job_findings, pictures, weak_spots
+from goodfit.diagnosis.decide import magnification, unless_lucky
+from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
 from goodfit.diagnosis.fitted import checks, words
 from goodfit.diagnosis.fitted.scores import held_out_predictions, loss_for, score
 from goodfit.diagnosis.fitted.verdict import judge_fitted
@@ -31,7 +32,8 @@ from goodfit.show.words import count
 
 @as_input_errors()
 def examine_fitted(fitted: FittedModel, options: Options) -> Diagnosis:
-    search = FittedSearch(fitted, loss_for(fitted, options.scoring), options.seed)
+    loss = loss_for(fitted, options.scoring)
+    search = FittedSearch(fitted if loss.smooth else fitted.at_own_threshold(), loss, options.seed)
     search.try_remedies()
     if not fitted.has_columns:
         search.untried[RIVALS] = "the training rows have no columns"
@@ -40,38 +42,39 @@ def examine_fitted(fitted: FittedModel, options: Options) -> Diagnosis:
     else:
         train = fitted.train.data
         rows = affordable_rows(constant(train), train, None, options.seed)
-        search.try_rivals(rows, options.n_jobs)
+        search.try_rivals(rows, options.scoring, options.n_jobs)
     return _report(search, options)
 
 
 def _report(search: FittedSearch, options: Options) -> Diagnosis:
     fitted, results, own = search.fitted, search.results, search.own
     train, held_out, loss = fitted.train, fitted.held_out, search.validation.loss
-    found, not_checked = checks.check_rows(fitted, options)
-    rows, doubt = len(held_out.data), checks.doubt(found)
+    checked, rows = checks.check_rows(fitted, options), len(held_out.data)
+    found, overlaps = [*checked.findings], checks.seen_before(checked.findings)
     standings = replace(results.standings(), cases=rows, rows=rows)
+    zoom = magnification(standings) if loss.starts_low else 1.0
     optimism = standings.losses.optimism(search.validation.rng("optimism"))
-    judgement = unless_lucky(standings, judge_fitted(standings, bool(doubt)), optimism)
-    winner, best = judgement.winner, search.ready(judgement.winner)
+    judgement = unless_lucky(standings, judge_fitted(standings.magnified(zoom), overlaps), optimism)
+    if suspected_leaks(found):
+        judgement = without_remedies(judgement, own)
+    winner, model = judgement.winner, fitted.as_given
+    best = model if winner is own else search.ready(winner)
 
-    ranks, training = (
-        fitted.unchanged.gives != "labels",
-        evenly(np.arange(len(train.data)), MOST_ROWS),
-    )
-    improved = predictions = fitted.aligned(held_out.outputs[None])[0]
-    after = new = score(held_out.data, loss, predictions, ranks)
+    training = evenly(np.arange(len(train.data)), MOST_ROWS)
+    improved = predictions = fitted.predictions(held_out, slice(None))
+    after = new = score(held_out.data, loss, model, predictions)
     if winner is not own:
         improved = held_out_predictions(winner, best, search)
-        after = score(held_out.data, loss, improved, ranks, optimism)
-    fit = fitted.aligned(train.outputs[None, training])[0]
-    on_training = score(fitted.training.subset(training), loss, fit, ranks)
+        after = score(held_out.data, loss, best, improved, optimism)
+    fit = fitted.predictions(train, training)
+    on_training = score(fitted.training.subset(training), loss, model, fit)
     measures = {"training": on_training.measures, "new": new.measures, "best": after.measures}
     measures["baseline"] = baseline_measures(train.data, held_out.data)
 
     found += (no_signal := [*findings.no_signal(standings, optimism, loss.name)])
     if judgement.verdict is Verdict.GOOD:
         found += findings.of_verdict(standings, judgement, signal=not no_signal)
-    found += words.miscalibrated(standings, held_out.data.classes is not None)
+    found += job_findings.miscalibrated(results, own)
     if standings.train_share < 1 - POLICY.notable_gap:
         found += checks.memorised(fitted, search.validation)
     found.append(words.untried(search.untried, judgement))
@@ -84,9 +87,9 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     charts = pictures.fit_charts(
         pictures.HeldOutView(results), dict.fromkeys([own, winner]), measures
     )
-    return Diagnosis(
+    report = Diagnosis(
         verdict=judgement.verdict,
-        headline=words.headline(standings, judgement, len(train.data), doubt),
+        headline=words.headline(standings, judgement, len(train.data), overlaps),
         model=fitted.name,
         loss=loss.name,
         loss_reason=loss.reason,
@@ -107,7 +110,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         leaning=judgement.leaning,
         rows_needed=judgement.rows_needed,
         skipped=list(search.untried),
-        not_checked=not_checked,
+        not_checked=checked.not_checked,
         curve=None,
         forecast=None,
         bias_variance=None,
@@ -117,10 +120,11 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         segments=weak_spots.segments(results, own, seen if fitted.has_columns else None, numbers),
         tuning=None,
         _predictions=weak_spots.held_out_table(
-            held_out.data, held_out.positions, ranks, model=predictions, best=improved
+            held_out.data, held_out.positions, model=(model, predictions), best=(best, improved)
         ),
         _best_estimator=Deferred(lambda: best),
     )
+    return with_doubts(report, checked)
 
 
 def _remedy(candidate: Candidate, standings: Standings[Candidate]) -> Remedy:

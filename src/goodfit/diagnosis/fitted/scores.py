@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from goodfit.analysis.measures import agreeing_with, measures_of
+from goodfit.analysis.measures import agreeing_with, measures_for
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.data import Array, Data
 from goodfit.core.errors import InputError
@@ -43,7 +43,7 @@ def loss_for(fitted: FittedModel, scoring: Any) -> Loss:
     return loss
 
 
-def score(data: Data, loss: Loss, predictions: Array, ranks: bool, optimism: float = 0) -> Score:
+def score(data: Data, loss: Loss, model: Any, predictions: Array, optimism: float = 0) -> Score:
     validation, rows = Validation.without_splits(data, loss), data.rows()
     with captured_warnings():
         losses = validation.loss.per_row(as_block(predictions[None], data), rows)
@@ -53,7 +53,7 @@ def score(data: Data, loss: Loss, predictions: Array, ranks: bool, optimism: flo
             "hold every class, or choose another metric."
         )
     error = validation.pool([losses], [Split(rows.index[:0], rows.index)]).error(0, optimism)
-    return Score(error, agreeing_with(error, loss, measures_of(rows, predictions, ranks)))
+    return Score(error, agreeing_with(error, loss, measures_for(model, rows, predictions)))
 
 
 def held_out_predictions(candidate: Candidate, ready: Any, search: FittedSearch) -> Array:

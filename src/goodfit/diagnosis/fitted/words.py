@@ -1,11 +1,10 @@
 """The headline and the findings of a diagnosis without a refit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from goodfit.analysis.results import Standings
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
-from goodfit.diagnosis.fitted.verdict import gain_of
 from goodfit.diagnosis.headline import LEANINGS, MEMORISED
 from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement
@@ -18,8 +17,8 @@ _WITH_A_REFIT = {
 }
 
 
-def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, doubt: str) -> str:
-    """`rows` are the training rows, and `doubt` is why the held-out error may flatter."""
+def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, seen: bool) -> str:
+    """`rows` are the training rows, and `seen` says that they overlap the held-out ones."""
     model, verdict, cause = standings.own.label, judgement.verdict, judgement.cause
     inside = model.replace("The model", "the model")
     lead = cause or judgement.winner
@@ -49,24 +48,9 @@ def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, d
         )
     if cause:
         return f"Only a refit can tell whether {inside} overfits or underfits, but {better}."
-    reason = doubt or "no other model could be tried to show that it is good"
-    return f"{model} shows no fault, but {reason}."
-
-
-def miscalibrated(standings: Standings[Candidate], classes: bool) -> Iterator[Finding]:
-    groups = ("offset", "temperature", "slope") if classes else ("offset",)
-    tried = [each for each in standings.finishers if each.group in groups]
-    best = min(tried, key=standings.value, default=None)
-    if best and gain_of(standings, best) > POLICY.setting_gain:
-        gain = 1 - standings.value(best)
-        fault = "predictions are off on average"
-        if classes:
-            fault = "probabilities do not match how often the classes occur"
-        yield Finding(
-            "miscalibrated",
-            f"On new rows the {fault}. The error is {gain:.0%} lower with {best.change}.",
-            figures={"gain": gain},
-        )
+    if seen:
+        return f"{model} shows no fault, but its held-out rows are not all new."
+    return f"{model} shows no fault, but no other model could be tried to show that it is good."
 
 
 def untried(reasons: Mapping[str, str], judgement: Judgement) -> Finding:

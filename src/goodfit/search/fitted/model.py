@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from goodfit.analysis.measures import threshold_of
 from goodfit.core.columns import has_columns, stacked_inputs
 from goodfit.core.data import Array, Data, take
 from goodfit.core.outputs import unwrapped
-from goodfit.core.pipelines import constant
+from goodfit.core.pipelines import configured, constant
 from goodfit.core.predictions import Probabilities
 from goodfit.core.validate import as_inputs
 from goodfit.families.adjusted import Adjusted
@@ -67,6 +68,22 @@ class FittedModel:
             numbers = classes.searchsorted(np.asarray(data.classes))
             data = replace(data, classes=classes, target=numbers[data.target])
         return data
+
+    @property
+    def as_given(self) -> Any:
+        """An estimator that predicts as the model does, and agrees with `predictions`."""
+        base = self.unchanged
+        own_threshold = base.threshold == 0.5 and threshold_of(self.template) is not None
+        return self.template if own_threshold else base
+
+    def at_own_threshold(self) -> "FittedModel":
+        """For a metric of labels, where the model does not predict its likelier class."""
+        if (threshold := threshold_of(self.template)) is None:
+            return self
+        return replace(self, unchanged=configured(self.unchanged, {"threshold": threshold}))
+
+    def predictions(self, side: Side, index: Array | slice) -> Array:
+        return self.aligned(self.unchanged.adjust(side.outputs[index])[None])[0]
 
     def aligned(self, outputs: Array) -> Array:
         """(settings, rows, ...) outputs, with a column for any class that the model lacks."""

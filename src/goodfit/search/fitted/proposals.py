@@ -79,7 +79,9 @@ def rescalings(fitted: FittedModel, index: Array, loss: Loss) -> Iterator[Propos
         yield proposal("shifted predictions", "offset", [0, *(_short(s * unit) for s in shifts)])
         return
     if len(mean) == 2 and not loss.smooth:
-        nearest_first = sorted(THRESHOLDS, key=lambda each: abs(each - 0.5))
+        nearest_first = sorted(
+            {base.threshold, *THRESHOLDS}, key=lambda each: abs(each - base.threshold)
+        )
         yield proposal("another threshold", "threshold", nearest_first)
         return
     shrinking = [each for each in factors if each <= 1]  # stretching would leave 0 to 1

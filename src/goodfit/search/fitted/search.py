@@ -12,8 +12,8 @@ from goodfit.core.data import Array
 from goodfit.core.errors import described, first_line
 from goodfit.core.held_out import HeldOutPredictions
 from goodfit.core.losses import Loss
-from goodfit.core.pipelines import constant
-from goodfit.core.predictions import as_block
+from goodfit.core.objective import objective_of
+from goodfit.core.predictions import Live, as_block, predictions_of
 from goodfit.core.splits import Split, Splits, evenly
 from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.engine.fit_context import captured_warnings, one_thread
@@ -55,7 +55,7 @@ class FittedSearch:
         self.residuals: dict[Candidate, Any] = {}  # the fitted model of each
         self.rival_rows = np.arange(0)
         self.own = Candidate(fitted.unchanged, {}, Kind.OWN, label=fitted.name)
-        self._enter(Proposal([self.own], fitted.aligned(fitted.held_out.outputs[None, self.index])))
+        self._enter(Proposal([self.own], fitted.predictions(fitted.held_out, self.index)[None]))
 
     @property
     def results(self) -> Results[Candidate]:
@@ -83,14 +83,16 @@ class FittedSearch:
             if gains and best.group in CUTS and best.simpler:
                 self._enter(residual_models(fitted, index, self.seed, best.group))
 
-    def try_rivals(self, rows: Array, n_jobs: int | None) -> None:
+    def try_rivals(self, rows: Array, scoring: Any, n_jobs: int | None) -> None:
         """`rows` are the training rows that they learn from."""
         fitted, self.rival_rows = self.fitted, rows
         if len(rows) < len(fitted.train.data):
             self.untried["rivals on every row"] = f"they learnt from a sample of {len(rows):,}"
         with self._trying(RIVALS), Evaluator(self.validation, n_jobs) as evaluator:
             split = Split(len(fitted.held_out.data) + rows, self.index)
-            everyone = rival_candidates(fitted.template, sample_of(fitted.train.data.subset(rows)))
+            everyone = rival_candidates(
+                fitted.template, sample_of(fitted.train.data.subset(rows)), scoring
+            )
             for name in dict.fromkeys(each.label for each in everyone):
                 rivals = [each for each in everyone if each.label == name]
                 grids = [
@@ -114,15 +116,11 @@ class FittedSearch:
         return adjusted(self.fitted.unchanged, {**candidate.setting, **learnt})
 
     def _try_constant(self) -> None:
-        train = self.fitted.training
-        if train.classes is None:
-            value = train.target.mean(axis=0)
-        else:
-            value = np.bincount(train.target, minlength=len(train.classes)) / len(train)
-        baseline = Candidate(constant(train), {}, Kind.CONSTANT, "constant", "a constant")
-        self._enter(
-            Proposal([baseline], np.broadcast_to(value, (1, len(self.index), *value.shape)))
-        )
+        train, data = self.fitted.train.data, self.fitted.data
+        guess = objective_of(self.fitted.template, train).constant(train)
+        baseline = Candidate(guess, {}, Kind.CONSTANT, "constant", "a constant")
+        block = Live(self.ready(baseline), data.rows(self.index))
+        self._enter(Proposal([baseline], predictions_of(block, data)))
 
     def _enter(self, proposal: Proposal, first_changes_nothing: bool = False) -> None:
         chosen, record = cross_fitted(self.validation, proposal.predictions)
