@@ -1,13 +1,17 @@
-"""A million predictions beside reading them; fitted searches beside their own time and truth."""
+"""Verdicts without a refit, a million predictions, and the time and honesty of fitted searches."""
 
 import tempfile
 import time
+import warnings
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from accuracy import all_cases
 from scipy.special import expit
 from scipy.stats import loguniform
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.svm import SVR
@@ -26,6 +30,30 @@ def timed(function, *arguments, **named):
     """The result, and the processor time of all threads."""
     started = time.process_time()
     return function(*arguments, **named), time.process_time() - started
+
+
+def verdicts(each=40):
+    """On the cases of accuracy.py, with 1,000 held-out rows."""
+    by_verdict, rng, found = defaultdict(list), np.random.default_rng(0), []
+    for truth, case in all_cases():
+        by_verdict[truth].append(case)
+    for truth, cases in by_verdict.items():
+        for at in rng.permutation(len(cases))[:each]:
+            _, model, (X, y), fresh, *_ = cases[at]
+            model, X_new, y_new = clone(model).fit(X, y), fresh[0][:1000], fresh[1][:1000]
+            predict = getattr(model, "predict_proba", model.predict)
+            reports = {
+                "fitted": goodfit.diagnose_fitted(
+                    model, train=(X, y), held_out=(X_new, y_new), n_jobs=1
+                ),
+                "predictions": goodfit.diagnose_predictions(
+                    train=(y, predict(X)), held_out=(y_new, predict(X_new))
+                ),
+            }
+            for given, report in reports.items():
+                right, unsure = report.verdict == truth, report.verdict == "inconclusive"
+                found.append({"given": given, "right": right, "wrong": not (right or unsure)})
+    print(pd.DataFrame(found).groupby("given").mean().round(3))
 
 
 def a_million():
@@ -96,6 +124,8 @@ def search_honesty(seeds=12):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    verdicts()
     a_million()
     search_time()
     search_honesty()

@@ -60,6 +60,9 @@ def test_columns_earn_good_and_show_what_a_line_misses():
     X = np.c_[SIGNAL, np.random.default_rng(1).normal(size=1200)]
     columns = {"X_train": X[:400], "X_held_out": X[400:]}
     assert diagnose(Y, SIGNAL, **columns).verdict == "good"
+    assert (
+        diagnose(Y, SIGNAL, X_train=X[:400, 1:], X_held_out=X[400:, 1:]).verdict == "inconclusive"
+    )
     assert diagnose(Y + X[:, 1] ** 2, SIGNAL + 1, **columns).verdict == "underfit"
 
 

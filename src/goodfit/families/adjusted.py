@@ -134,7 +134,8 @@ class Adjusted(BaseEstimator):
 
     def adjust(self, outputs: Array, correction: Array | float = 0) -> Array:
         """Apply all but a cut to outputs that have been `read`."""
-        centre = np.asarray(self.centre)
+        # Sums over a few classes are several times quicker when each is a run in memory.
+        centre, outputs = np.asarray(self.centre), np.asfortranarray(outputs)
         if self.slope != 1 or np.any(correction):
             outputs = centre + self.slope * (outputs - centre) + self.step * correction
             if self.classes is not None:

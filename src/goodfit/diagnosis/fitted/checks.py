@@ -5,11 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from goodfit.analysis.memorised import memorised_columns
+from goodfit.analysis.results import Standings
 from goodfit.core.finding import Finding
 from goodfit.diagnosis.options import Options
 from goodfit.diagnosis.prepare import CheckedRows, kept_columns, prepare
 from goodfit.diagnosis.weak_spots import memorised_column
 from goodfit.engine.fit_context import captured_warnings
+from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.fitted.model import FittedModel
 from goodfit.show.words import count
 from goodfit.stats.validation import Validation
@@ -20,6 +22,7 @@ _IN_PLACE_OF_SPLITS = {
     "grouped_rows": "Hold out whole subjects, if new subjects are what matters.",
     "time_order": "Hold out the latest rows, if later rows are what matters.",
 }
+FAR_BEHIND = 1.25  # by choice: times the model's error
 _SEEN_BEFORE = {"overlap", "rows_of_known_subjects"}  # figures of a finding of shift
 
 
@@ -47,9 +50,16 @@ def check_rows(fitted: FittedModel, options: Options) -> CheckedRows:
     return replace(rows, findings=found)
 
 
-def seen_before(findings: Iterable[Finding]) -> bool:
-    """Whether many held-out rows, or their subjects, are among the training rows."""
-    return any(each.serious and each.figures.keys() & _SEEN_BEFORE for each in findings)
+def doubt(fitted: FittedModel, findings: Iterable[Finding], standings: Standings[Candidate]) -> str:
+    """Why finding no fault would not show that the model is good; or nothing."""
+    if any(each.serious and each.figures.keys() & _SEEN_BEFORE for each in findings):
+        return "its held-out rows are not all new"
+    rivals = [standings.value(each) for each in standings.finishers if each.kind is Kind.RIVAL]
+    if not rivals:
+        return "no other model could be tried to show that it is good"
+    if fitted.unchanged.model is None and min(rivals) > FAR_BEHIND:
+        return "these columns give no rival that comes near it, so they may not be its inputs"
+    return ""
 
 
 def memorised(fitted: FittedModel, validation: Validation) -> Iterator[Finding]:

@@ -50,11 +50,12 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     fitted, results, own = search.fitted, search.results, search.own
     train, held_out, loss = fitted.train, fitted.held_out, search.validation.loss
     checked, rows = checks.check_rows(fitted, options), len(held_out.data)
-    found, overlaps = [*checked.findings], checks.seen_before(checked.findings)
     standings = replace(results.standings(), cases=rows, rows=rows)
+    found, doubt = [*checked.findings], checks.doubt(fitted, checked.findings, standings)
     zoom = magnification(standings) if loss.starts_low else 1.0
     optimism = standings.losses.optimism(search.validation.rng("optimism"))
-    judgement = unless_lucky(standings, judge_fitted(standings.magnified(zoom), overlaps), optimism)
+    judgement = judge_fitted(standings.magnified(zoom), in_doubt=bool(doubt))
+    judgement = unless_lucky(standings, judgement, optimism)
     if suspected_leaks(found):
         judgement = without_remedies(judgement, own)
     winner, model = judgement.winner, fitted.as_given
@@ -89,7 +90,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     )
     report = Diagnosis(
         verdict=judgement.verdict,
-        headline=words.headline(standings, judgement, len(train.data), overlaps),
+        headline=words.headline(standings, judgement, len(train.data), doubt),
         model=fitted.name,
         loss=loss.name,
         loss_reason=loss.reason,

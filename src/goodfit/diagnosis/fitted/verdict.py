@@ -29,8 +29,8 @@ class FittedPolicy:
 FITTED = FittedPolicy()
 
 
-def judge_fitted(standings: Standings[Candidate], flattered: bool) -> Judgement:
-    """`flattered` says that a check doubts the held-out rows, so that `good` is not earned."""
+def judge_fitted(standings: Standings[Candidate], in_doubt: bool) -> Judgement:
+    """`in_doubt` says that the rivals or the held-out rows cannot earn the model a `good`."""
     usual = judge(standings)
     # A shift of all the predictions is neither simpler nor more flexible.
     shown = judge(standings.without([key for key in standings.ratios if key.group in RECENTRED]))
@@ -51,7 +51,7 @@ def judge_fitted(standings: Standings[Candidate], flattered: bool) -> Judgement:
         return as_(Verdict.INCONCLUSIVE, leader)
     if shown.rows_needed:
         return judgement
-    if rival is None or flattered:
+    if in_doubt:
         return as_(Verdict.INCONCLUSIVE, None, Verdict.GOOD)
     return as_(Verdict.GOOD, None)
 

@@ -17,8 +17,8 @@ _WITH_A_REFIT = {
 }
 
 
-def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, seen: bool) -> str:
-    """`rows` are the training rows, and `seen` says that they overlap the held-out ones."""
+def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, doubt: str) -> str:
+    """`rows` are the training rows, and `doubt` is why `good` would not be earned."""
     model, verdict, cause = standings.own.label, judgement.verdict, judgement.cause
     inside = model.replace("The model", "the model")
     lead = cause or judgement.winner
@@ -48,9 +48,7 @@ def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, s
         )
     if cause:
         return f"Only a refit can tell whether {inside} overfits or underfits, but {better}."
-    if seen:
-        return f"{model} shows no fault, but its held-out rows are not all new."
-    return f"{model} shows no fault, but no other model could be tried to show that it is good."
+    return f"{model} shows no fault, but {doubt}."
 
 
 def untried(reasons: Mapping[str, str], judgement: Judgement) -> Finding:
