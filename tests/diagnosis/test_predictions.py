@@ -43,6 +43,13 @@ def test_overconfidence_on_both_sides_is_not_called_memorising():
     assert "memorises" not in report.headline
 
 
+def test_a_small_gain_counts_only_if_the_training_error_agrees():
+    signal, noise = np.random.default_rng(2).normal(size=(2, 8000))
+    y, bold = signal + noise, 1.19 * signal
+    assert diagnose(y, np.where(np.arange(8000) < 400, y, bold)).verdict == "overfit"
+    assert diagnose(y, bold).verdict == "inconclusive"
+
+
 def test_the_best_estimator_mends_new_predictions():
     mend = diagnose(Y, 0.25 * SIGNAL).best_estimator
     np.testing.assert_allclose(mend.predict([-0.5, 0.5]), [-2, 2], atol=0.3)

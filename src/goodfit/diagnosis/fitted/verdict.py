@@ -9,7 +9,7 @@ from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement, is_simpler, judge
 from goodfit.families.cuts import CUTS
 from goodfit.search.candidate import Candidate, Kind
-from goodfit.search.fitted.proposals import RECENTRED, RESIDUALS
+from goodfit.search.fitted.proposals import RECENTRED, RESCALED, RESIDUALS
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class FittedPolicy:
     memorising: float = 0.8
     # Tuned. What the residuals give away to a small model is a pattern that was missed.
     in_residuals: float = 0.1
+    # Tuned. Rescaling recovers only part of what a refit would. Where nothing else could be tried,
+    # this gain counts if it is beyond doubt and the training error points the same way: below the
+    # first share of the held-out error for overfitting, or above the second for underfitting.
+    rescaling_gain: float = 0.02
+    train_shares: tuple[float, float] = (0.6, 0.8)
     # By choice: the usual gain, and what the settings that cannot be tried may well be worth.
     outclassing_gain: float = POLICY.outclassing_gain + 0.1
 
@@ -46,6 +51,9 @@ def judge_fitted(standings: Standings[Candidate], in_doubt: bool) -> Judgement:
     rival = _best(standings, [each for each in standings.finishers if each.kind is Kind.RIVAL])
     if standings.cases >= POLICY.few_cases and (faults := _other_faults(standings, rival)):
         return as_(*faults[0])
+    if standings.cases >= POLICY.few_cases and not rival and (hint := _from_rescaling(standings)):
+        cure = min(hint[1], usual.winner, key=standings.value)
+        return replace(as_(*hint), fix=cure, winner=cure, single=cure)
     leader = _best(standings, standings.finishers)
     if standings.cases >= POLICY.few_cases and gain_of(standings, leader) > POLICY.outclassing_gain:
         return as_(Verdict.INCONCLUSIVE, leader)
@@ -73,7 +81,7 @@ def _other_faults(
         if missed and gain > FITTED.in_residuals:
             faults.append((Verdict.UNDERFIT, each))
     # A model that could be cut has had its chance to show that it overfits.
-    was_cut = any(each.group in CUTS for each in standings.finishers)
+    was_cut = _was_cut(standings)
     if rival and not was_cut:
         memorises = standings.train_share < FITTED.memorising * standings.value(rival)
         if memorises and gain_of(standings, rival) > FITTED.over_memorising:
@@ -81,6 +89,21 @@ def _other_faults(
     if rival and was_cut and gain_of(standings, rival) > FITTED.outclassing_gain:
         faults.append((Verdict.OUTCLASSED, rival))
     return faults
+
+
+def _from_rescaling(standings: Standings[Candidate]) -> tuple[Verdict, Candidate] | None:
+    best = _best(standings, [each for each in standings.finishers if each.group in RESCALED])
+    if best is None or _was_cut(standings):
+        return None
+    ratio, (low, high) = standings.ratios[best], FITTED.train_shares
+    clear = ratio.value < 1 - FITTED.rescaling_gain and ratio.bound(POLICY.beyond_doubt) < 1
+    agrees = standings.train_share < low if best.simpler else standings.train_share > high
+    verdict = Verdict.OVERFIT if best.simpler else Verdict.UNDERFIT
+    return (verdict, best) if clear and agrees else None
+
+
+def _was_cut(standings: Standings[Candidate]) -> bool:
+    return any(each.group in CUTS for each in standings.finishers)
 
 
 def _best(standings: Standings[Candidate], candidates: Collection[Candidate]) -> Candidate | None:

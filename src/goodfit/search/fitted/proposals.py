@@ -28,7 +28,11 @@ STEPS = (0.25, 0.5, 0.75, 1, 1.25, 1.5)
 MOST_RESIDUAL_CELLS = 400_000  # rows times outputs, since every leaf holds each output
 MOST_RESIDUAL_ROWS = 20_000
 MOST_CUTS = 4  # that get a model of their residuals
-RECENTRED, RESIDUALS = ("offset", "threshold"), "residuals"  # groups
+RECENTRED, RESCALED, RESIDUALS = (
+    ("offset", "threshold"),
+    ("slope", "temperature"),
+    "residuals",
+)  # groups
 
 
 @dataclass(frozen=True)
