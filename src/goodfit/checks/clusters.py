@@ -5,7 +5,9 @@ leave a valley: a stretch of distances, past their own width, that holds few pai
 touch leave only a dip, which counts if the targets of the pairs stop being alike there.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +77,11 @@ class RowPairs(NamedTuple):
     rows: int
 
 
-def find_clusters(table: NumericTable, target: Array, rng: np.random.Generator) -> Clusters | None:
+def lazy_clusters(table: NumericTable, target: Array, seed: int) -> Callable[[], Clusters | None]:
+    return cache(lambda: _find_clusters(table, target, np.random.default_rng(seed)))
+
+
+def _find_clusters(table: NumericTable, target: Array, rng: np.random.Generator) -> Clusters | None:
     measured = np.flatnonzero(_measurements(table))
     if len(measured) < 2 or len(table.cells) < POLICY.fewest_rows:
         return None

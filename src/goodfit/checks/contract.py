@@ -1,12 +1,12 @@
 """What a check is given and what it hands back. A check is a function from one to the other."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from goodfit.checks.clusters import Clusters
+from goodfit.checks.clusters import Clusters, lazy_clusters
 from goodfit.checks.table import NumericTable
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
@@ -28,6 +28,7 @@ class Case:
     data: Data  # with the groups and time that are declared, or that earlier checks found
     declared: Data  # as the user passed it
     table: NumericTable
+    all_columns: NumericTable  # also those that earlier checks found to name subjects
     target: Array  # as the screens read it: classes, or ranks
     clusters: Callable[[], Clusters | None]  # computed once, on the first call
     test: Data | None
@@ -39,6 +40,19 @@ class Case:
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def subset(self, rows: Array) -> "Case":
+        table, target = self.all_columns.subset(rows), self.target[rows]
+        return replace(
+            self,
+            data=self.data.subset(rows),
+            declared=self.declared.subset(rows),
+            table=table.only(self.table.names),
+            all_columns=table,
+            target=target,
+            clusters=lazy_clusters(table, target, self.seed),
+            row_numbers=self.row_numbers[rows],
+        )
 
     def skip_if_kept(self, columns: Iterable[str | None]) -> None:
         if kept := [name for name in columns if name in self.keep]:
@@ -54,20 +68,23 @@ class Outcome:
     time: Array | None = None
     flattery: float = 1.0  # the loss on those splits over the loss on shuffled ones
     identifiers: tuple[str, ...] = ()
+    synthetic: Array | None = None  # positions of rows to set aside, in `data` and in `test`
+    synthetic_test: Array | None = None
 
     @property
     def changes_splits(self) -> bool:
         return self.groups is not None or self.time is not None
 
 
-def how_to_declare(case: Case, what: Literal["group", "time"], column: str | None) -> str:
+def how_to_declare(case: Case, what: Literal["group", "time"], columns: Sequence[str]) -> str:
     """Advice to declare groups or time, or to overrule them."""
     keyword = "groups=" if what == "group" else "time="
-    if column is None:
+    if not columns:
         return f"If you know the {what} of each row, declare it with {keyword}"
-    X, place = case.data.X, case.data.columns.index(column)
+    X, place = case.data.X, case.data.columns.index(columns[0])
     picked = repr(list(X.columns)[place]) if hasattr(X, "columns") else f":, {place}"
-    return f"Declare it with {keyword}X[{picked}], or if {HARMLESS_IF[what]}, pass keep={[column]}"
+    value = f"X[{picked}]" if len(columns) == 1 else " and a date made from them"
+    return f"Declare it with {keyword}{value}, or if {HARMLESS_IF[what]}, pass keep={[columns[0]]}"
 
 
 def code_to_drop(data: Data, columns: Sequence[str]) -> str:

@@ -60,7 +60,8 @@ def _measure(case: Case, grouping: Grouping, copies: Array | None) -> Outcome | 
     fooled = probe.trial(None if grouping.named else copies)
     honest = probe.trial(groups, without=identifiers)
     seen = "on subjects that it has seen"
-    if grouping.named and copies is None and case.data.classes is None and probe.target.ndim == 1:
+    one_quantity = case.data.classes is None and probe.target.ndim == 1
+    if (grouping.named or grouping.repeated) and copies is None and one_quantity:
         known = _with_subject_means(honest, probe.target, groups[probe.rows])
         if np.nanmean(known.losses) < np.nanmean(fooled.losses):
             fooled, seen = known, "given each subject's level in its other rows"
@@ -94,11 +95,12 @@ def _finding(case: Case, grouping: Grouping, contrast: Contrast, seen: str) -> F
     fact = f"{column!r} marks {subjects:,} subjects with {each}."
     if column is None:
         fact = f"The rows fall into {subjects:,} tight clusters of {each}, as repeated subjects do."
+    columns = () if column is None else (column,)
     return Finding(
         "grouped_rows",
         f"{fact} {contrast.sentence(seen, 'on new subjects')}",
-        () if column is None else (column,),
-        advice=how_to_declare(case, "group", column),
+        columns,
+        advice=how_to_declare(case, "group", columns),
         serious=True,
         figures={"subjects": subjects, **contrast.figures},
     )

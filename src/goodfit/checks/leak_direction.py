@@ -70,6 +70,8 @@ def is_function_of_target(case: Case, place: int) -> bool:
     known = ~np.isnan(table.sample[place])
     values, target = table.sample[place, known], first_target(case.data.target)[table.rows[known]]
     if table.kinds[place] == "text":
+        if table.levels[place] > len(values) / 2:
+            return False  # any target is a function of names that never recur
         values = group_means(target, values)
     elif abs(_correlation(values, target)) > POLICY.linear:
         return True

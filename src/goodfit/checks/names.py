@@ -9,6 +9,14 @@ _SUBJECT = (
 )
 _MOMENT = r"date|datetime|timestamp"
 _PERIOD = r"time|year|yr|quarter|month|week|day|hour|period|wave|step|epoch|t|ts"
+_UNITS = {unit: unit for unit in ("year", "quarter", "month", "week", "day", "hour")} | {
+    "yr": "year",
+    "qtr": "quarter",
+    "mo": "month",
+    "mnth": "month",
+    "wk": "week",
+    "hr": "hour",
+}
 
 
 def names_an_index(name: str) -> bool:
@@ -40,6 +48,16 @@ def names_a_birth(name: str) -> bool:
     return _has(name, r"birth|\b(dob|born)\b")
 
 
+def date_part(name: str) -> tuple[str, str]:
+    """The unit that a name holds, and its other words: ("month", "sold") for "MoSold"."""
+    words = _words(name)
+    unit = next((word for word in words if word in _UNITS), "")
+    return _UNITS.get(unit, ""), " ".join(word for word in words if word != unit)
+
+
 def _has(name: str, pattern: str) -> bool:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
-    return re.search(pattern, " ".join(words).lower()) is not None
+    return re.search(pattern, " ".join(_words(name))) is not None
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from goodfit.checks.clusters import find_clusters
+from goodfit.checks.clusters import lazy_clusters
 from goodfit.checks.contract import Case, Outcome, Skipped, TooSmall
 from goodfit.checks.duplicates import duplicates
 from goodfit.checks.grouped_rows import grouped_rows
 from goodfit.checks.id_column import find_ids, id_finding
 from goodfit.checks.outlier import outlier
+from goodfit.checks.oversampled import oversampled
 from goodfit.checks.rare_class import rare_class
 from goodfit.checks.shift import shift
 from goodfit.checks.splitting import settle
@@ -28,8 +28,10 @@ from goodfit.show.words import listing
 
 Check = Callable[[Case], Outcome | None]
 
-# A subject's number or a date can pass for a leak, so those are settled first.
+# Synthetic rows can pass for subjects, and a subject's number or a date for a leak, so the order
+# matters.
 CHECKS: tuple[Check, ...] = (
+    oversampled,
     duplicates,
     grouped_rows,
     time_order,
@@ -43,9 +45,12 @@ KINDS = ("id_column", *(check.__name__ for check in CHECKS), "failed_check", "la
 
 @dataclass(frozen=True)
 class Inspection:
-    data: Data  # with the groups and time that should set the splits
+    data: Data  # the real rows, with the groups and time that should set the splits
+    row_numbers: Array
+    test: Data | None
     findings: list[Finding] = field(default_factory=list)  # the serious ones first
     identifiers: list[str] = field(default_factory=list)  # columns that name subjects
+    splits_changed: bool = False
     skipped: dict[str, str] = field(default_factory=dict)  # why a check did not run
     could_not_check: list[str] = field(default_factory=list)  # those of them that do apply
 
@@ -59,26 +64,28 @@ def inspect(
     row_numbers: Array,
     keep: Collection[str] = (),
     fixed_splits: bool = False,
+    fixed_rows: bool = False,
     seed: int,
     n_jobs: int | None,
     checks: Sequence[Check] = CHECKS,
 ) -> Inspection:
-    """Look for traps in `data`."""
+    """Look for traps in `data`. With `fixed_rows`, synthetic rows are reported and stay."""
     with captured_warnings(), one_thread():
         try:
             whole = NumericTable.of(data)
             ids, unused = find_ids(data, whole, keep), dropped_by_name(model, data)
         except Exception as error:
             names = ["id_column", *(check.__name__ for check in checks)]
-            return _with_errors(Inspection(data), dict.fromkeys(names, error))
+            return _with_errors(Inspection(data, row_numbers, test), dict.fromkeys(names, error))
         table, target = whole.without({*ids, *unused}), target_of(data)
         case = Case(
             model=model,
             data=data,
             declared=data,
             table=table,
+            all_columns=table,
             target=target,
-            clusters=cache(lambda: find_clusters(table, target, np.random.default_rng(seed))),
+            clusters=lazy_clusters(table, target, seed),
             test=test,
             row_numbers=np.asarray(row_numbers),
             keep=frozenset(keep),
@@ -86,35 +93,49 @@ def inspect(
             seed=seed,
             n_jobs=n_jobs,
         )
-        outcomes, errors = _run(checks, case)
-    settled, granted = settle(data, outcomes)
-    findings = [_with_effect(each, each in granted, fixed_splits) for each in outcomes]
+        case, outcomes, errors = _run(checks, case)
+    if not fixed_rows:
+        data, row_numbers, test = case.declared, case.row_numbers, case.test
+    settled, granted = settle(case.declared, outcomes)
+    findings = [_with_effect(each, each in granted, fixed_splits, fixed_rows) for each in outcomes]
     if used := [name for name in ids if name not in unused]:
         findings.append(id_finding(used, left_out=False))
     identifiers = [name for each in granted for name in each.identifiers]
-    return _with_errors(
-        Inspection(data if fixed_splits else settled, findings, identifiers), errors
-    )
+    changed = bool(granted) and not fixed_splits
+    data = settled if changed else data
+    return _with_errors(Inspection(data, row_numbers, test, findings, identifiers, changed), errors)
 
 
-def _run(checks: Sequence[Check], case: Case) -> tuple[list[Outcome], dict[str, Exception]]:
+def _run(checks: Sequence[Check], case: Case) -> tuple[Case, list[Outcome], dict[str, Exception]]:
     outcomes, errors = [], {}
     for check in checks:
         try:
             if outcome := check(case):
+                if outcome.synthetic is not None:
+                    case = _on_real_rows(case, outcome)
                 outcomes.append(outcome)
                 data = settle(case.declared, outcomes)[0] if outcome.changes_splits else case.data
                 case = replace(case, data=data, table=case.table.without(outcome.identifiers))
         except Exception as error:
             errors[check.__name__] = error
-    return outcomes, errors
+    return case, outcomes, errors
 
 
-def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool) -> Finding:
+def _on_real_rows(case: Case, outcome: Outcome) -> Case:
+    def real(data: Data, synthetic: Any) -> Array:
+        return np.delete(np.arange(len(data)), synthetic)
+
+    test = case.test and case.test.subset(real(case.test, outcome.synthetic_test))
+    return replace(case.subset(real(case.data, outcome.synthetic)), test=test)
+
+
+def _with_effect(outcome: Outcome, granted: bool, fixed_splits: bool, fixed_rows: bool) -> Finding:
     """The finding, with a sentence on whether its splits are used."""
-    if not outcome.changes_splits:
+    if outcome.synthetic is not None and not fixed_rows:
+        effect = "They are set aside: the report is of your model on the real rows alone."
+    elif outcome.synthetic is None and not outcome.changes_splits:
         return outcome.finding
-    if fixed_splits:
+    elif fixed_splits:
         effect = "The splits are the ones that you chose, so the error may be flattered."
     elif not granted:
         effect = "The splits do not allow for this: they cannot keep groups whole and run forward."

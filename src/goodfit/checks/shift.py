@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import chdtrc, kolmogorov
 
 from goodfit.checks.contract import Case, Outcome, Skipped
 from goodfit.checks.copies import copy_groups, row_hashes, target_hashes
 from goodfit.checks.probe import held_out, score
-from goodfit.checks.table import NumericTable, as_frame, as_ranks, first_target
+from goodfit.checks.table import NumericTable, as_ranks, first_target, stacked
 from goodfit.core.data import Array, Data
 from goodfit.core.finding import Finding
 from goodfit.show.words import count, listing
@@ -41,10 +40,8 @@ POLICY = ShiftPolicy()
 def shift(case: Case) -> Outcome | None:
     if case.test is None:
         raise Skipped("there are no test rows")
-    both = _stacked(case.data, case.test)
-    table = NumericTable.of(both)
-    if table.whole is None:
-        table = table.without({*table.names} - {*case.table.names})
+    both = stacked(case.data, case.test)
+    table = NumericTable.of(both).only(case.table.names)
     is_test = np.arange(len(both)) >= len(case.data)
     parts = (part(case, both, table, is_test) for part in (_overlap, _differences))
     if not (found := [each for each in parts if each]):
@@ -58,23 +55,6 @@ def shift(case: Case) -> Outcome | None:
         figures={name: value for each in found for name, value in each.figures.items()},
     )
     return Outcome(finding)
-
-
-def _stacked(train: Data, test: Data) -> Data:
-    """One table, so that text has the same codes on both sides."""
-    if sparse.issparse(train.X):
-        X = sparse.vstack([train.X, sparse.csr_array(test.X)], format="csr")
-    elif isinstance(train.X, np.ndarray):
-        X = np.concatenate([train.X, test.X])
-    else:
-        first, second = as_frame(train.X), as_frame(test.X)
-        if not hasattr(test.X, "columns"):
-            second = second.set_axis(first.columns, axis=1)
-        X = pd.concat([first, second], ignore_index=True)[first.columns]
-    y = np.concatenate([train.y, test.y])
-    if train.classes is None:
-        return Data(X, y, y.astype(float))
-    return Data(X, y, *pd.factorize(y))
 
 
 def _overlap(case: Case, both: Data, table: NumericTable, is_test: Array) -> Finding | None:

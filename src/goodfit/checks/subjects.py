@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from goodfit.checks.contract import Case
-from goodfit.checks.groups import merge_groups
+from goodfit.checks.groups import group_means, merge_groups
 from goodfit.checks.likeness import adjacent_pairs, likeness, likeness_within
 from goodfit.checks.names import names_a_subject, names_a_time, names_an_id
-from goodfit.checks.table import NumericTable
+from goodfit.checks.table import NumericTable, as_ranks
 from goodfit.core.data import Array
 
 
@@ -36,6 +36,13 @@ class SubjectPolicy:
     cluster_alike: float = 0.1
     clusters_per_class: int = 3
     beyond_copies: float = 0.9
+    # Tuned: subjects that are measured again and again. Their sizes are even. Once the change
+    # within them is allowed for, adjacent ones differ by this share of what any two do, and by
+    # this multiple of what noise gives.
+    repeats: tuple[int, int] = (3, 50)
+    repeats_dispersion: float = 0.6
+    roughness: float = 0.4
+    beyond_noise: float = 3
     z: float = 2.5  # Convention: standard errors, for p of about 0.01.
     # Cost.
     most_screened: int = 60
@@ -51,6 +58,7 @@ class Grouping(NamedTuple):
     column: str | None  # None for clusters in the inputs
     named: bool = False  # its name says that it is a subject or a code
     identifier: bool = False  # it is a label, not a quantity that is constant for each subject
+    repeated: bool = False  # each subject is measured about equally often
 
 
 def from_columns(case: Case, copies: Array | None) -> list[Grouping]:
@@ -93,32 +101,66 @@ def _screen(case: Case, place: int, originals: Array) -> Grouping | None:
     if names_a_time(name) or not (named or many_values):
         return None
     rows = np.flatnonzero(~np.isnan(column) & (originals | named))
-    values, target = column[rows], case.target[rows]
+    values = column[rows]
     sizes = np.bincount(pd.factorize(values)[0])
     size = (sizes @ sizes) / max(len(rows), 1)
     per_size = POLICY.named_subjects_per_size if named else POLICY.subjects_per_size
     few = len(sizes) < max(POLICY.fewest_subjects, per_size * size)
-    if size < POLICY.smallest_size or (few and not names_a_subject(name)):
-        return None
-    # Change within a subject, such as growth, can hide how alike its rows are.
-    alike = likeness_within(target, values, case.rng())
-    if alike < POLICY.alike and not names_a_subject(name):
+    if size < POLICY.smallest_size:
         return None
     identifier = named or text or (bool(table.integral[place]) and _is_numbering(values, sizes))
-    if not (named or text):
-        # Adjacent measurements have similar targets; adjacent IDs do not.
-        first, second, tied = adjacent_pairs(values, case.rng())
-        fall = alike - likeness(target, first[~tied], second[~tied])
-        least = POLICY.identifier_fall if identifier else POLICY.quantity_fall
-        by_chance = POLICY.z / np.sqrt(min(tied.sum(), (~tied).sum()))
-        # Subjects may be numbered in the order of their labels. Then the other inputs show them.
-        if fall < max(least, by_chance) and not (
-            alike > POLICY.same_target and _inputs_show(table, rows[first], rows[second], tied)
-        ):
-            return None
+    if table.integral[place] and _are_repeated_measures(case, place, rows, sizes):
+        return Grouping(_groups(column), name, named, identifier=True, repeated=True)
+    if names_a_subject(name) or (not few and _rows_are_alike(case, place, rows, identifier)):
+        return Grouping(_groups(column), name, named, identifier)
+    return None
+
+
+def _groups(column: Array) -> Array:
+    """A row without a value is a group of its own."""
     groups = pd.factorize(column)[0]
     groups[groups < 0] = groups.max() + 1 + np.arange(np.count_nonzero(groups < 0))
-    return Grouping(groups, name, named, identifier)
+    return np.asarray(groups)
+
+
+def _rows_are_alike(case: Case, place: int, rows: Array, identifier: bool) -> bool:
+    """Whether rows that share a value have like targets, and not because the value is a cause."""
+    table, target = case.table, case.target[rows]
+    values = table.cells[rows, place]
+    if (alike := likeness_within(target, values, case.rng())) < POLICY.alike:
+        return False
+    if names_an_id(table.names[place]) or table.kinds[place] == "text":
+        return True
+    # Adjacent measurements have similar targets; adjacent IDs do not.
+    first, second, tied = adjacent_pairs(values, case.rng())
+    fall = alike - likeness(target, first[~tied], second[~tied])
+    least = POLICY.identifier_fall if identifier else POLICY.quantity_fall
+    if fall >= max(least, POLICY.z / np.sqrt(min(tied.sum(), (~tied).sum()))):
+        return True
+    # Subjects may be numbered in the order of their labels. Then the other inputs show them.
+    return alike > POLICY.same_target and _inputs_show(table, rows[first], rows[second], tied)
+
+
+def _are_repeated_measures(case: Case, place: int, rows: Array, sizes: Array) -> bool:
+    """Whether subjects differ once the change within each, such as growth, is taken out."""
+    fewest, most = POLICY.repeats
+    even = sizes.var() < POLICY.repeats_dispersion * (sizes.mean() - 1)
+    many = len(sizes) >= max(POLICY.fewest_subjects, sizes.mean())
+    if case.data.classes is not None or not (even and many and fewest <= sizes.mean() <= most):
+        return False
+    cells, target = case.table.cells[rows], case.target[rows]
+    subject = np.unique(cells[:, place], return_inverse=True)[1]
+    inputs = as_ranks(cells[:, : POLICY.most_inputs]).T
+    within = np.array([each - group_means(each, subject) for each in inputs])
+    along = np.argmax(np.abs(within @ target) / (np.linalg.norm(within, axis=1) + 1e-9))
+    curve = np.vander(inputs[along] / (np.abs(inputs[along]).max() or 1), 4).astype(float)
+    residuals = target - curve @ np.linalg.lstsq(curve, target)[0]
+    counts = np.bincount(subject)
+    levels = np.bincount(subject, residuals) / counts
+    noise = np.sum((residuals - levels[subject]) ** 2) / (len(rows) - len(levels))
+    adjacent = np.mean(np.diff(levels) ** 2) / 2
+    by_noise = noise * np.mean(1 / counts)
+    return bool(adjacent > max(POLICY.roughness * levels.var(), POLICY.beyond_noise * by_noise))
 
 
 def _is_numbering(values: Array, sizes: Array) -> bool:

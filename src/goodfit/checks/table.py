@@ -60,6 +60,14 @@ class NumericTable:
         names = [self.names[place] for place in kept]
         return replace(self, cells=self.cells[:, kept], names=names, kinds=self.kinds[kept])
 
+    def only(self, names: Collection[str]) -> "NumericTable":
+        """These columns. A sparse table has already chosen its own."""
+        return self.without({*self.names} - {*names}) if self.whole is None else self
+
+    def subset(self, rows: Array) -> "NumericTable":
+        whole = None if self.whole is None else self.whole[rows]
+        return replace(self, cells=self.cells[rows], whole=whole)
+
     @cached_property
     def rows(self) -> Array:
         """The rows that screens look at, in random order so that ties favour no neighbour."""
@@ -92,6 +100,23 @@ def as_frame(X: Inputs) -> pd.DataFrame:
     if isinstance(X, np.ndarray):
         return pd.DataFrame(X.reshape(len(X), -1))
     return X if isinstance(X, pd.DataFrame) else X.to_pandas()
+
+
+def stacked(train: Data, test: Data) -> Data:
+    """One table, so that text has the same codes on both sides."""
+    if sparse.issparse(train.X):
+        X = sparse.vstack([train.X, sparse.csr_array(test.X)], format="csr")
+    elif isinstance(train.X, np.ndarray):
+        X = np.concatenate([train.X, test.X])
+    else:
+        first, second = as_frame(train.X), as_frame(test.X)
+        if not hasattr(test.X, "columns"):
+            second = second.set_axis(first.columns, axis=1)
+        X = pd.concat([first, second], ignore_index=True)[first.columns]
+    y = np.concatenate([train.y, test.y])
+    if train.classes is None:
+        return Data(X, y, y.astype(float))
+    return Data(X, y, *pd.factorize(y))
 
 
 def as_cells(X: Inputs) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ from goodfit.checks.leak_direction import (
 )
 from goodfit.checks.likeness import BEYOND_CHANCE, likeness_along
 from goodfit.checks.probe import Contrast, Probe, Trial
+from goodfit.checks.target_means import target_mean_columns
 from goodfit.checks.unused_columns import reaches_model
 from goodfit.core.data import Array
 from goodfit.core.finding import Finding
@@ -38,6 +39,8 @@ class LeakPolicy:
     by_label: LeakRule = LeakRule(0.58, 2.0, is_effect=label_is_effect)
     by_quantity: LeakRule = LeakRule(0.8, 1.7, 0.02, quantity_is_effect)
     by_function: LeakRule = LeakRule(0.58, 0, is_effect=function_is_effect)
+    means_ratio: float = 1.05  # the same two for a column of target means
+    means_drop: float = 0.01
     fewest_rows: int = 40
     # Few rows cannot clear an honest quantity, so a suspect leaves this much unexplained per row.
     unexplained_per_row: float = 1 / 4_000
@@ -66,19 +69,36 @@ def target_leak(case: Case) -> Outcome | None:
     data, table = case.data, case.table
     if len(table.names) < 2 or len(data) < POLICY.fewest_rows:
         raise TooSmall(f"it needs two columns and {POLICY.fewest_rows} rows")
-    suspects = _suspects(case)
+    return _target_means(case) or _strong_columns(case)
+
+
+def _target_means(case: Case) -> Outcome | None:
+    data, columns = case.data, target_mean_columns(case)
+    names = [name for name in columns if reaches_model(case.model, data, name, case.seed)]
+    if not names:
+        return None
+    probe, fooled, honest = _trials(case, names)
+    contrast = probe.contrast(fooled, honest)
+    if not contrast.flatters(POLICY.means_ratio, POLICY.means_drop):
+        return None
+    fact = (
+        f"{listing(map(repr, names))} {'holds' if len(names) == 1 else 'hold'} means of the target "
+        "that include each row's own. Make them inside each fold, as TargetEncoder does."
+    )
+    return _outcome(case, names, fact, contrast)
+
+
+def _strong_columns(case: Case) -> Outcome | None:
+    data, table, suspects = case.data, case.table, _suspects(case)
     strong = (table.names[each.place] for each in suspects)
     if unused := [name for name in strong if not reaches_model(case.model, data, name, case.seed)]:
         rest = table.without(unused)
-        return None if rest is table else target_leak(replace(case, table=rest))
+        return None if rest is table else _strong_columns(replace(case, table=rest))
     suspects = _not_cleared(case, suspects)
     if not 0 < len(suspects) < len(table.names):
         return None
     names = [table.names[each.place] for each in suspects]
-    probe = Probe(case, data.groups, names)
-    # Every cut sees every column, so that none misses a suspect.
-    fooled = probe.trial(data.groups, data.time, leaf=POLICY.leaf, max_features=1.0)
-    honest = probe.trial(data.groups, data.time, names, POLICY.leaf)
+    probe, fooled, honest = _trials(case, names)
     leaks = [
         rule
         for place, rule, strength in suspects
@@ -92,6 +112,13 @@ def target_leak(case: Case) -> Outcome | None:
     if all(each.rule is POLICY.by_missingness for each in suspects):
         subject = f"Whether {subject} {'is' if len(names) == 1 else 'are'} missing"
     return _outcome(case, names, f"{subject} may give the target away.", contrast)
+
+
+def _trials(case: Case, names: list[str]) -> tuple[Probe, Trial, Trial]:
+    """With these columns, where every cut sees every column so that none misses them; without."""
+    data, probe = case.data, Probe(case, case.data.groups, names)
+    fooled = probe.trial(data.groups, data.time, leaf=POLICY.leaf, max_features=1.0)
+    return probe, fooled, probe.trial(data.groups, data.time, names, POLICY.leaf)
 
 
 def _suspects(case: Case) -> list[Suspect]:

@@ -29,8 +29,14 @@ def for_command(finding: Finding) -> Finding:
             f"If you would not know {it} at the time of predicting, pass {code}; "
             f"if you would, pass {keep}"
         )
+    elif finding.kind == "oversampled":
+        advice = (
+            "Check the table as it was before oversampling. To oversample inside each fold, give "
+            "--model FILE.py:NAME an imblearn.pipeline.make_pipeline(SMOTE(), model)."
+        )
     elif (what := _DECLARES.get(finding.kind)) and columns:
-        advice = f"Declare it with {flags(what, columns)}, or if {HARMLESS_IF[what]}, pass {keep}"
+        option = flags(what, columns) if len(columns) == 1 else f"--{what} and a column of dates"
+        advice = f"Declare it with {option}, or if {HARMLESS_IF[what]}, pass {keep}"
     elif what:
         advice = f"If you know the {what} of each row, declare it with --{what} COLUMN"
     return replace(finding, advice=advice, code=code)

@@ -118,9 +118,9 @@ def check_table(arguments: CheckArguments, options: Options) -> TableReport:
     checked = replace(
         checked,
         data=_without(checked.data, subjects),
-        test=test and _without(test, subjects),
+        test=checked.test and _without(checked.test, subjects),
         findings=list(map(for_command, findings)),
-        population=round(len(data) * table.total_rows / len(table.frame)),
+        population=round(len(checked.data) * table.total_rows / len(table.frame)),
     )
     if arguments.save:
         _refuse_to_save(model, checked)

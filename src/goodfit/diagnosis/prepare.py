@@ -1,6 +1,6 @@
 """Hold out the test rows and run the data checks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -41,17 +41,18 @@ def prepare(
 ) -> CheckedRows:
     """`test` holds the test rows, or the share of `data` to hold out, or is None."""
 
-    def with_share_held_out(whole: Data) -> CheckedRows:
+    def with_share_held_out(whole: Data, numbers: Array) -> CheckedRows:
         train, held = hold_out(whole, float(test), np.random.default_rng(options.seed), "test")
         return _checked(
-            model, training_data(whole, train), row_numbers[train], whole.subset(held), options
+            model, training_data(whole, train), numbers[train], whole.subset(held), options
         )
 
     if not isinstance(test, Real):
         rows = _checked(model, data, row_numbers, test, options)
-    elif (rows := with_share_held_out(data)).splits_changed:
+    elif (rows := with_share_held_out(data, row_numbers)).splits_changed:
         # The test rows must be as new as the splits are, so they are drawn again.
-        again = with_share_held_out(_checked(model, data, row_numbers, None, options).data)
+        whole = _checked(model, data, row_numbers, None, options)
+        again = with_share_held_out(whole.data, whole.row_numbers)
         known = {finding.kind for finding in again.findings} | {"shift"}
         findings = [each for each in rows.findings if each.kind not in known] + again.findings
         rows = replace(again, findings=findings, identifiers=rows.identifiers, splits_changed=True)
@@ -105,10 +106,10 @@ def _checked(
         row_numbers=row_numbers,
         keep=options.keep,
         fixed_splits=options.cv is not None,
+        fixed_rows=isinstance(options.cv, Iterable),  # pairs of positions
         seed=options.seed,
         n_jobs=options.n_jobs,
     )
-    changed = found.data.groups is not data.groups or found.data.time is not data.time
     findings = list(found.findings)
     for name in found.identifiers:
         if test is not None:
@@ -116,12 +117,12 @@ def _checked(
             findings += shared_subjects(name, *sides)
     return CheckedRows(
         found.data,
-        row_numbers,
-        test,
+        found.row_numbers,
+        found.test,
         findings,
         found.skipped,
         found.could_not_check,
         found.identifiers,
-        changed,
-        len(data),
+        found.splits_changed,
+        len(found.data),
     )
