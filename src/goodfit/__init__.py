@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from goodfit.core.clip import Clip as Clip
+    from goodfit.core.columns import LeaveOut as LeaveOut
     from goodfit.core.encoding import TableEncoder as TableEncoder
     from goodfit.core.errors import InputError as InputError
     from goodfit.core.estimate import Estimate as Estimate
@@ -12,8 +13,11 @@ if TYPE_CHECKING:
     from goodfit.core.kernel_features import KernelFeatures as KernelFeatures
     from goodfit.core.splines import Splines as Splines
     from goodfit.core.verdict import Verdict as Verdict
+    from goodfit.diagnosis.fitted.run import diagnose_fitted as diagnose_fitted
+    from goodfit.diagnosis.fitted.run import diagnose_predictions as diagnose_predictions
     from goodfit.diagnosis.report import Diagnosis as Diagnosis
     from goodfit.diagnosis.run import diagnose as diagnose
+    from goodfit.families.adjusted import Adjusted as Adjusted
     from goodfit.families.polynomial_regression import PolynomialRegression as PolynomialRegression
     from goodfit.studies.bias_variance.run import bias_variance as bias_variance
     from goodfit.studies.capacity.run import capacity as capacity
@@ -29,6 +33,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that reading a log never pays for scikit-learn.
 _HOMES = {
+    "Adjusted": "families.adjusted",
     "Clip": "core.clip",
     "Diagnosis": "diagnosis.report",
     "Estimate": "core.estimate",
@@ -36,6 +41,7 @@ _HOMES = {
     "GridSearchCV": "studies.search",
     "InputError": "core.errors",
     "KernelFeatures": "core.kernel_features",
+    "LeaveOut": "core.columns",
     "Monitor": "training.monitor",
     "PolynomialRegression": "families.polynomial_regression",
     "Splines": "core.splines",
@@ -44,7 +50,9 @@ _HOMES = {
     "bias_variance": "studies.bias_variance.run",
     "capacity": "studies.capacity.run",
     "diagnose": "diagnosis.run",
+    "diagnose_fitted": "diagnosis.fitted.run",
     "diagnose_log": "training.diagnose",
+    "diagnose_predictions": "diagnosis.fitted.run",
     "forecast": "studies.forecast.run",
     "learning_curve": "studies.curves",
     "load_model": "tables.store",

@@ -8,7 +8,7 @@ from goodfit.diagnosis.verdict import Judgement
 from goodfit.search.candidate import Candidate
 
 MEMORISED = 0.1  # a training error below this share of the held-out error
-_LEANINGS: dict[Verdict | None, str] = {
+LEANINGS: dict[Verdict | None, str] = {
     Verdict.GOOD: "looks fine",
     Verdict.OUTCLASSED: "may be the wrong kind of model",
 }
@@ -34,7 +34,7 @@ def headline(
         others = "nothing else does better" if winner is standings.own else better
         return f"goodfit found no setting of {model} to try, so it cannot judge it; {others}."
     if verdict is Verdict.INCONCLUSIVE:
-        leaning = _LEANINGS.get(judgement.leaning, f"may {judgement.leaning}")
+        leaning = LEANINGS.get(judgement.leaning, f"may {judgement.leaning}")
         if judgement.rows_needed is None:
             return f"There was too little time to judge {model}. So far it {leaning}."
         return (

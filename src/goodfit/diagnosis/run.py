@@ -21,6 +21,7 @@ from goodfit.diagnosis.prepare import CheckedRows, kept_columns, prepare
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.sampling import affordable_rows
 from goodfit.diagnosis.solver_findings import solver_findings
+from goodfit.diagnosis.tuning import is_fitted_search, pick_of
 from goodfit.diagnosis.verdict import is_close_call
 from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.families.registry import family_of
@@ -65,7 +66,8 @@ def diagnose(
     Parameters
     ----------
     model : estimator
-        A scikit-learn classifier, regressor or pipeline. It is never changed.
+        A scikit-learn classifier, regressor or pipeline. It is never changed. Of a fitted search,
+        the pick is judged, and `tuning` sets its score beside one that allows for the choice.
     X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
         The inputs. The frame may be pandas' or polars'.
     y : array-like of shape (n_samples,) or (n_samples, n_targets)
@@ -110,6 +112,7 @@ def diagnose(
 
     See Also
     --------
+    diagnose_fitted : The verdict on a model that cannot be fitted again.
     sweep : The error along one axis, with no verdict.
     diagnose_log : The verdict on a training run, from its log.
 
@@ -125,6 +128,8 @@ def diagnose(
     options = Options(
         seed, scoring, cv, grid, rivals, budget, n_jobs, len(y), kept_columns(keep, data)
     )
+    if is_fitted_search(model):
+        model, options = pick_of(model, options, splits_declared=time is not None)
     if test is not None and not isinstance(test, Real):
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("test must be a pair (X, y), or a share of the rows such as 0.2.")

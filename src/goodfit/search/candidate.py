@@ -11,6 +11,7 @@ import numpy as np
 from goodfit.core.data import Array
 from goodfit.core.pipelines import configured, final_step
 from goodfit.core.settings import Setting, short_name
+from goodfit.families.adjusted import Adjusted
 from goodfit.families.base import Family
 from goodfit.families.registry import family_of
 from goodfit.show.words import listing
@@ -59,6 +60,8 @@ class Candidate:
     @property
     def name(self) -> str:
         """As the subject of a sentence, without its setting."""
+        if isinstance(self.model, Adjusted):
+            return self.label
         if self.blend:
             return f"a blend of {len(self.blend.shares)} models"
         return type(final_step(self.model)).__name__ if self.kind.own_kind else self.label

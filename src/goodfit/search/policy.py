@@ -10,6 +10,7 @@ from dataclasses import dataclass
 class SearchPolicy:
     gap: float = 0.93  # remedies for variance need a training loss below this share of the other
     worthwhile: float = 0.02  # a smaller gain is not worth combining or extending
+    cut_gain: float = 0.05  # by choice: likewise for a cut of a fitted model
     luck: float = 0.5  # standard errors taken off the gain of a range's edge
     # Standard errors within which a candidate must be of a leader to go on. Early looks have seen
     # few rows, so they drop less.

@@ -39,7 +39,7 @@ MOST_BOOSTED_CLASSES = 8  # each gets its own trees
 BOOSTED = "boosted trees"
 
 
-def _encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
+def encoded(model: Any, sample: Rows) -> tuple[list[Any], Rows]:
     """The steps that turn the table into finite numbers, and `sample` after them."""
     steps = preparation(model)
     rows = inputs_by_step(chain(*steps, constant(sample.data)), sample)[-1]
@@ -58,21 +58,25 @@ def selector(rows: Rows, k: int) -> SelectKBest:
 
 
 def rivals(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
+    has_own_shapes = library_of(profile.final) == "lightgbm"
+    found = rival_candidates(profile.model, profile.inputs[0])
+    return [each for each in found if not (has_own_shapes and each.label == BOOSTED)]
+
+
+def rival_candidates(model: Any, sample: Rows) -> list[Candidate]:
     found = []
-    for group, (model, settings) in rival_grids(profile.model, profile.inputs[0]).items():
+    for group, (rival, settings) in rival_grids(model, sample).items():
         name, joint = group.partition(", shape")[0], ", shape" in group
-        if not (name == BOOSTED and library_of(profile.final) == "lightgbm"):  # its own shapes
-            found += [
-                Candidate(model, each, Kind.RIVAL, group, name, each, joint=joint)
-                for each in settings
-            ]
+        found += [
+            Candidate(rival, each, Kind.RIVAL, group, name, each, joint=joint) for each in settings
+        ]
     return found
 
 
 def rival_grids(model: Any, sample: Rows) -> dict[str, Grid]:
     """Each rival by name, with the settings along its path."""
     try:
-        early, rows = _encoded(model, sample)
+        early, rows = encoded(model, sample)
     except (ValueError, TypeError):
         return {}
     count, width = len(rows.data), rows.matrix.shape[1]
