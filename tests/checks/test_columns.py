@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 
 from goodfit.checks.id_column import id_columns, id_finding
 from goodfit.cli.advice import for_command
@@ -137,3 +137,36 @@ def test_a_strong_column_that_depends_on_the_others_is_honest(look, animals):
 def test_a_function_of_the_target_is_named_alone_among_strong_columns(look, animals, made):
     X, y = animals
     assert look(X.assign(z=made(y)), y)[0]["target_leak"].columns == ("z",)
+
+
+def smoothed(y, shop):
+    by_shop = pd.Series(y).groupby(shop)
+    return (by_shop.transform("sum") + 5 * y.mean()) / (by_shop.transform("size") + 5)
+
+
+MEANS = {
+    "plain": lambda y, shop: pd.Series(y).groupby(shop).transform("mean"),
+    "rounded": lambda y, shop: pd.Series(y).groupby(shop).transform("mean").round(3),
+    "smoothed": smoothed,
+}
+
+
+@pytest.mark.parametrize("classes", [True, False])
+@pytest.mark.parametrize("means", MEANS)
+def test_target_means_that_hold_each_rows_own(look, patients, rng, means, classes):
+    X, y = patients
+    y = y if classes else X["a"].to_numpy() + 2 * rng.normal(size=ROWS)
+    X = X.assign(shop=MEANS[means](y, rng.integers(0, 150, ROWS)))
+    finding = look(X, y)[0]["target_leak"]
+    assert finding.columns == ("shop",)
+    assert "means of the target" in finding.message
+    assert not look(X, y, keep=["shop"])[0]
+
+
+def test_target_means_out_of_fold_or_of_large_categories_are_harmless(look, rng):
+    X = pd.DataFrame(rng.normal(size=(ROWS, 3)))
+    shop, town = rng.integers(0, 100, (ROWS, 1)), rng.integers(0, 5, ROWS)
+    y = X[0].to_numpy() + rng.normal(size=100)[shop[:, 0]] + town + rng.normal(size=ROWS)
+    X["shop"] = TargetEncoder().fit_transform(shop, y)
+    X["town"] = MEANS["plain"](y, town)
+    assert "target_leak" not in look(X, y)[0]

@@ -107,3 +107,15 @@ def test_shared_subjects_in_a_test_table_from_standard_input(check, loans, monke
     assert ended.status == 1
     (shared,) = (each for each in json.loads(ended.out)["findings"] if each["kind"] == "shift")
     assert shared["figures"] == {"rows_of_known_subjects": 2}
+
+
+def test_a_leak_suspends_the_verdict_on_a_fitted_model(loans):
+    X, y = loans
+    X = X.assign(closed=y)
+    model = LogisticRegression(C=0.01).fit(X[:250], y[:250])
+    sides = {"train": (X[:250], y[:250]), "held_out": (X[250:], y[250:])}
+    report = goodfit.diagnose_fitted(model, **sides, rivals=False)
+    assert (report.verdict, report.winner) == ("inconclusive", None)
+    assert "'closed'" in report.headline
+    kept = goodfit.diagnose_fitted(model, **sides, rivals=False, keep="closed")
+    assert not kept.has("target_leak")

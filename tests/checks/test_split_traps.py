@@ -144,3 +144,48 @@ def test_a_few_subjects_in_a_column_that_says_so(look, rng):
     y = rng.normal(size=12)[subject] + 0.4 * dose + 0.7 * rng.normal(size=180)
     kinds, _ = look(pd.DataFrame({"Subject": subject, "dose": dose}), y)
     assert kinds["grouped_rows"].columns == ("Subject",)
+
+
+@pytest.fixture
+def sales(rng):
+    """Sixty months for each of 12 shops, one shop after another."""
+    shop, month = np.divmod(np.arange(720), 60)
+    y = rng.normal(0, 20, (12, 1)) + rng.normal(1, 3, (12, 60)).cumsum(axis=1)
+    dates = pd.Series(pd.date_range("2015", periods=60, freq="MS")[month])
+    return shop, dates, y.ravel()
+
+
+CALENDARS = {
+    "numbers": lambda dates: {"year": dates.dt.year, "month": dates.dt.month},
+    "names": lambda dates: {"YrSold": dates.dt.year, "MoSold": dates.dt.month_name()},
+    "a date": lambda dates: {"date": dates},
+    "a date as a number": lambda dates: {"date": dates.dt.strftime("%Y%m").astype(int)},
+}
+
+
+@pytest.mark.parametrize("calendar", CALENDARS)
+@pytest.mark.parametrize("series", ["shop", "shop_id"])
+def test_time_in_a_panel_that_is_sorted_by_series(look, sales, calendar, series):
+    shop, dates, y = sales
+    columns = CALENDARS[calendar](dates)
+    X = pd.DataFrame({series: shop, **columns})
+    kinds, found = look(X, y)
+    assert kinds["time_order"].columns == tuple(columns)
+    assert np.array_equal(found.data.time, np.arange(720) % 60)
+    assert not look(X, y, keep=[*columns][:1])[0]
+
+
+def test_the_year_of_building_is_no_time(look, rng):
+    X = pd.DataFrame({"year": rng.integers(1900, 2000, 600), "town": rng.integers(0, 9, 600)})
+    assert not look(X, X["year"] + rng.normal(0, 10, 600))[0]
+
+
+def test_growth_curves_of_subjects_with_plain_numbers(look, rng):
+    tree, age = np.divmod(rng.permutation(400), 10)
+    height = 5 + age * rng.normal(2, 0.5, 40)[tree] + rng.normal(0, 0.5, 400)
+    kinds, found = look(pd.DataFrame({"age": age, "tree": tree}), height)
+    assert kinds["grouped_rows"].columns == ("tree",)
+    assert same_partition(found.data.groups, tree)
+    # On the same grid, a number with a smooth effect is an input.
+    smooth = age * np.sqrt(tree) + rng.normal(size=400)
+    assert not look(pd.DataFrame({"age": age, "dose": tree}), smooth)[0]

@@ -12,7 +12,7 @@ from goodfit.core.data import Array
 
 @dataclass(frozen=True)
 class LinePolicy:
-    # Tuned: rounded values line up by chance, so a row needs this many that no other row has.
+    # Tuned: rounded values line up by chance, so a row needs this many that no neighbour has.
     novel_values: int = 2
     same_line: float = 0.99  # Tuned: the cosine of two directions.
     # Cost. One end of a row's line is sought among its nearest rows, and the other among more.
@@ -37,7 +37,7 @@ class Bends(NamedTuple):
 def fractional_columns(table: NumericTable) -> Array:
     """Samplers round a column of whole numbers, which moves its rows off their lines."""
     usable = (table.kinds == "number") & ~table.integral & (table.filled == len(table.rows))
-    places = np.flatnonzero(usable)
+    places = np.flatnonzero(usable & (table.levels > 1))
     return places[np.argsort(-table.levels[places], kind="stable")][: POLICY.most_columns]
 
 
@@ -46,13 +46,12 @@ class Lines:
 
     def __init__(self, table: NumericTable, rows: Array) -> None:
         self.rows = rows
-        cells = np.nan_to_num(table.cells[rows]).astype(float)
         # SMOTE finds neighbours in the columns' own units.
-        self.numbers = cells[:, table.kinds == "number"]
+        self.numbers = table.cells[rows]
+        self.numbers[np.isnan(self.numbers) | (table.kinds != "number")] = 0
         self.search = NearestNeighbors(algorithm="brute").fit(self.numbers)
-        points = cells[:, fractional_columns(table)]
-        self.points = points / np.maximum(points.std(axis=0), 1e-300)
-        self.novel = np.sum([_is_unique(each) for each in points.T], axis=0) >= POLICY.novel_values
+        self.columns = fractional_columns(table)
+        self.scales = table.sample[self.columns].std(axis=1, dtype=float)
 
     def spread_places(self, size: int) -> Array:
         return np.unique(np.linspace(0, len(self.rows) - 1, size).astype(int))
@@ -60,22 +59,19 @@ class Lines:
     def bends(self, places: Array) -> Bends:
         size = min(POLICY.neighbours, len(self.rows))
         near = self.search.kneighbors(self.numbers[places], size, return_distance=False)
-        steps = self.points[near] - self.points[places, None]
+        ends = self.numbers[near[..., None], self.columns].astype(float)
+        steps = (ends - self.numbers[places[:, None, None], self.columns]) / self.scales
+        novel = np.sum(np.sum(steps == 0, axis=1) <= 1, axis=1) >= POLICY.novel_values
         steps /= np.maximum(np.linalg.norm(steps, axis=2, keepdims=True), 1e-300)
         cosines = (steps[:, : POLICY.nearest] @ steps.transpose(0, 2, 1)).min(axis=1)
         angles = np.arccos(np.clip(-cosines, -1, 1))
         directions = steps[np.arange(len(places)), angles.argmin(axis=1)]
         elsewhere = np.abs(np.einsum("pnc,pc->pn", steps, directions)) < POLICY.same_line
         runners_up = angles.min(axis=1, initial=np.pi, where=elsewhere)
-        return Bends(angles.min(axis=1), directions, runners_up, self.novel[places])
+        return Bends(angles.min(axis=1), directions, runners_up, novel)
 
     def between(self, places: Array, angle: float) -> Array:
         """Which places lie between two other rows, to within this angle."""
         chunks = np.array_split(places, len(places) // POLICY.chunk + 1)
-        angles = np.concatenate([self.bends(chunk).angles for chunk in chunks])
-        return np.asarray((angles < angle) & self.novel[places])
-
-
-def _is_unique(values: Array) -> Array:
-    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(sizes[codes] == 1)
+        bends = map(self.bends, chunks)
+        return np.concatenate([(each.angles < angle) & each.novel for each in bends])

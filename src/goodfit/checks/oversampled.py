@@ -125,6 +125,7 @@ def _finding(case: Case, rows: Array, test_rows: int) -> Finding:
         serious=True,
         figures={
             "synthetic": len(rows),
+            **({"synthetic_test": test_rows} if test_rows else {}),
             f"{measure.lower()}_with": fooled,
             f"{measure.lower()}_without": honest,
         },

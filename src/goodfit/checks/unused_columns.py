@@ -31,13 +31,13 @@ def dropped_by_name(model: Any, data: Data) -> set[str]:
 
 def reaches_model(model: Any, data: Data, column: str, seed: int) -> bool:
     """Whether shuffling the column changes what the last step receives. In doubt, it does."""
-    steps = [step for _, step in steps_of(configured(model, {}))[:-1]]
-    if not (steps := [step for step in steps if not hasattr(step, "fit_resample")]):
+    steps = [step for _, step in steps_of(model)[:-1] if not hasattr(step, "fit_resample")]
+    if not steps:
         return True
     rng = np.random.default_rng(seed)
     rows = data.rows(subsample(data, MOST_ROWS, rng))
     try:
-        fitted = make_pipeline(*steps, "passthrough").fit(rows.fresh_X(), rows.y)
+        fitted = configured(make_pipeline(*steps, "passthrough"), {}).fit(rows.fresh_X(), rows.y)
         shuffled = _shuffled(rows.fresh_X(), data.columns.index(column), rng.permutation(len(rows)))
         before, after = (as_frame(dense(fitted.transform(X))) for X in (rows.fresh_X(), shuffled))
     except Exception:

@@ -76,4 +76,4 @@ def audit(
     )
     options = Options(as_seed(seed), scoring_for(metric), n_jobs=jobs, keep=keep or ())
     result = audit_table(predictions, how, target, prediction, split, task, options)
-    deliver(result, as_json, report, failed=any(map(result.diagnosis.has, wanted)))
+    deliver(result, as_json, report, failed=any(map(result.diagnosis.may_have, wanted)))

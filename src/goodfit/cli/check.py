@@ -142,9 +142,7 @@ def check(
     if result.interrupted:
         deliver(result, as_json, report=None)
         raise typer.Exit(INTERRUPTED)
-    found = result.diagnosis
-    failed = any(found.has(name) or name in found.could_not_check for name in wanted)
-    deliver(result, as_json, report, failed)
+    deliver(result, as_json, report, failed=any(map(result.diagnosis.may_have, wanted)))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,8 @@ def conclude(exam: Examination) -> Diagnosis:
     while True:
         decision = decide(race, exam.rows.population, options.report_on_best)
         if suspected_leaks(exam.rows.findings):
-            decision = without_remedies(decision)
+            judgement = without_remedies(decision.judgement, decision.about)
+            decision = replace(decision, judgement=judgement)
         winner, fitted = decision.judgement.winner, {race.own: exam.fitted}
         try:
             if winner is not race.own and (options.report_on_best or not race.interrupted):
@@ -68,7 +69,8 @@ def conclude(exam: Examination) -> Diagnosis:
         except InputError as failure:
             race.errors[winner] = str(failure)
         else:
-            return with_doubts(_report(exam, decision, fitted), exam.rows)
+            report = _report(exam, decision, fitted)
+            return with_doubts(report, exam.rows.findings, exam.rows.could_not_check)
 
 
 def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any]) -> Diagnosis:

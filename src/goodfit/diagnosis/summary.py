@@ -112,6 +112,10 @@ class Summary:
         enough = self.fix.gain.value / 2
         return next((each for each in self.remedies if each.setting and each.gain >= enough), None)
 
+    def may_have(self, kind: str) -> bool:
+        """As `has`, or the check for `kind` failed or lacked rows."""
+        return self.has(kind) or kind in self.could_not_check
+
     def has(self, kind: str) -> bool:
         """Whether `kind` is the verdict or the kind of a finding."""
         return kind == self.verdict or any(finding.kind == kind for finding in self.findings)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from goodfit.analysis.memorised import memorised_columns
 from goodfit.core.finding import Finding
 from goodfit.diagnosis.options import Options
-from goodfit.diagnosis.prepare import prepare
+from goodfit.diagnosis.prepare import kept_columns, prepare
 from goodfit.diagnosis.weak_spots import memorised_column
 from goodfit.engine.fit_context import captured_warnings
 from goodfit.search.fitted.model import FittedModel
@@ -20,30 +20,32 @@ _IN_PLACE_OF_SPLITS = {
     "grouped_rows": "Hold out whole subjects, if new subjects are what matters.",
     "time_order": "Hold out the latest rows, if later rows are what matters.",
 }
-_SEEN_BEFORE = {"overlap", "rows_of_known_subjects"}  # figures of a finding of shift
+_SEEN_BEFORE = {"overlap", "rows_of_known_subjects", "synthetic_test"}  # figures of findings
 
 
-def check_rows(fitted: FittedModel, options: Options) -> tuple[list[Finding], dict[str, str]]:
-    """The findings, and why any check did not run."""
+def check_rows(
+    fitted: FittedModel, options: Options
+) -> tuple[list[Finding], dict[str, str], list[str]]:
+    """The findings, why any check did not run, and which of those checks do apply."""
     train, held_out, found = fitted.train, fitted.held_out, []
     if missing := len(train.without_target) + len(held_out.without_target):
         message = f"Left out {count(missing, 'row')} without a target."
         found = [Finding("missing_target", message, rows=tuple(held_out.without_target.tolist()))]
     if not fitted.has_columns:
-        return found, {"traps in the data": "the training rows have no columns"}
-    fixed_splits = replace(options, cv=())
+        return found, {"traps in the data": "the training rows have no columns"}, []
+    fixed_splits = replace(options, cv=(), keep=kept_columns(options.keep, train.data))
     rows = prepare(fitted.template, train.data, train.positions, (), held_out.data, fixed_splits)
     for each in rows.findings:
+        if each.kind == "oversampled" and "synthetic_test" not in each.figures:
+            continue  # oversampling the training rows alone is the right way
         advice = _IN_PLACE_OF_SPLITS.get(each.kind)
         found.append(replace(each, advice=advice, serious=False) if advice else each)
-    return found, rows.not_checked
+    return found, rows.not_checked, rows.could_not_check
 
 
 def doubt(findings: Iterable[Finding]) -> str:
     """Why the held-out error may flatter the model, or nothing."""
     serious = [each for each in findings if each.serious]
-    if any(each.kind == "target_leak" for each in serious):
-        return "a column may give the target away"
     seen = any(each.figures.keys() & _SEEN_BEFORE for each in serious)
     return "its held-out rows are not all new" if seen else ""
 

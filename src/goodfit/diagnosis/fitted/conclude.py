@@ -12,6 +12,7 @@ from goodfit.core.pipelines import constant
 from goodfit.core.splits import evenly
 from goodfit.core.verdict import Verdict
 from goodfit.diagnosis import findings, pictures, weak_spots
+from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
 from goodfit.diagnosis.fitted import checks, words
 from goodfit.diagnosis.fitted.scores import held_out_predictions, loss_for, score
 from goodfit.diagnosis.fitted.verdict import judge_fitted
@@ -46,10 +47,13 @@ def examine_fitted(fitted: FittedModel, options: Options) -> Diagnosis:
 def _report(search: FittedSearch, options: Options) -> Diagnosis:
     fitted, results, own = search.fitted, search.results, search.own
     train, held_out, loss = fitted.train, fitted.held_out, search.validation.loss
-    found, not_checked = checks.check_rows(fitted, options)
+    checked, not_checked, unable = checks.check_rows(fitted, options)
+    found = list(checked)
     rows, doubt = len(held_out.data), checks.doubt(found)
     standings = replace(results.standings(), cases=rows, rows=rows)
     judgement = judge_fitted(standings, bool(doubt))
+    if suspected_leaks(checked):
+        judgement = without_remedies(judgement, own)
     optimism = standings.losses.optimism(search.validation.rng("optimism"))
     winner, best = judgement.winner, search.ready(judgement.winner)
 
@@ -83,7 +87,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     charts = pictures.fit_charts(
         pictures.HeldOutView(results), dict.fromkeys([own, winner]), measures
     )
-    return Diagnosis(
+    report = Diagnosis(
         verdict=judgement.verdict,
         headline=words.headline(standings, judgement, len(train.data), doubt),
         model=fitted.name,
@@ -120,6 +124,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         ),
         _best_estimator=Deferred(lambda: best),
     )
+    return with_doubts(report, checked, unable)
 
 
 def _remedy(candidate: Candidate, standings: Standings[Candidate]) -> Remedy:
