@@ -7,7 +7,7 @@ closer to that value than sampling noise allows, which no honest predictor achie
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtr
+from scipy.special import fdtr
 
 from goodfit.checks.contract import Case
 from goodfit.checks.table import first_target
@@ -23,6 +23,7 @@ class TargetMeansPolicy:
     explained: float = 0.25  # of the share of the target that so many means explain by chance
     # Tuned: the squared distance of the means from a line, over what sampling noise gives.
     misfit: float = 0.5
+    fewest_repeats: int = 30  # rows that repeat a value, from which that noise is estimated
     # Tuned: the categories are small enough to matter, by values for each row, or by the share of
     # rows at values that hold one class alone.
     levels_per_row: float = 0.02
@@ -31,7 +32,7 @@ class TargetMeansPolicy:
     recurring: int = 5  # rows at a value, and values, from which purity means something
     uneven: float = 1.5  # the median step between values over the smallest; 1 in a rounded score
     rounding: float = 1e-3  # of the target's standard deviation, or of 1 for a fraction
-    by_chance: float = 1e-4  # Convention: the p-value of so small a misfit.
+    by_chance: float = 1e-4  # Convention: the p-value of so small a misfit, by an F test.
     most_classes: int = 20  # Cost.
 
 
@@ -63,7 +64,8 @@ def _holds_means(column: Array, target: Array, is_class: bool) -> bool:
     known = ~np.isnan(column)
     values, codes, sizes = np.unique(column[known], return_inverse=True, return_counts=True)
     means = np.bincount(codes, target[known]) / sizes
-    noise = np.sum((target[known] - means[codes]) ** 2) / max(len(codes) - len(values), 1)
+    repeats = max(len(codes) - len(values), 1)
+    noise = np.sum((target[known] - means[codes]) ** 2) / repeats
     slope = np.polyfit(values, means, 1, w=np.sqrt(sizes))[0]
     if noise < 1e-9 * target.var() or not POLICY.slope[0] < slope < POLICY.slope[1]:
         return False
@@ -75,8 +77,10 @@ def _holds_means(column: Array, target: Array, is_class: bool) -> bool:
     design = np.column_stack([np.ones(len(values)), centred, centred / sizes]).astype(float)
     design, weighted = design * np.sqrt(sizes)[:, None], means * np.sqrt(sizes)
     misfit = np.sum((weighted - design @ np.linalg.lstsq(design, weighted)[0]) ** 2) / noise
-    freedom = len(values) - design.shape[1]
-    too_close = misfit < POLICY.misfit * freedom and chdtr(freedom, misfit) < POLICY.by_chance
+    freedom = max(len(values) - design.shape[1], 1)
+    misfit /= freedom
+    too_close = misfit < POLICY.misfit and fdtr(freedom, repeats, misfit) < POLICY.by_chance
+    too_close &= repeats >= POLICY.fewest_repeats
     too_close |= np.allclose(means, values, atol=POLICY.rounding * target.std())
     if too_close and len(values) > POLICY.levels_per_row * len(codes):
         return True
