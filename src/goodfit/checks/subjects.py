@@ -105,7 +105,7 @@ def _screen(case: Case, place: int, originals: Array) -> Grouping | None:
     sizes = np.bincount(pd.factorize(values)[0])
     size = (sizes @ sizes) / max(len(rows), 1)
     per_size = POLICY.named_subjects_per_size if named else POLICY.subjects_per_size
-    few = len(sizes) < max(POLICY.fewest_subjects, per_size * size)
+    few = len(sizes) < max(POLICY.fewest_subjects, per_size * float(size))
     if size < POLICY.smallest_size:
         return None
     identifier = named or text or (bool(table.integral[place]) and _is_numbering(values, sizes))

@@ -43,7 +43,9 @@ def timelines(case: Case) -> list[Timeline]:
     """Dates; then the other times, if the target changes along them."""
     table, found = case.table, list[Timeline]()
     usable = (table.filled >= POLICY.filled * len(table.rows)) & (table.levels > 1)
-    places = [each for each in np.flatnonzero(usable) if not names_a_birth(table.names[each])]
+    places = [
+        place for place in np.flatnonzero(usable).tolist() if not names_a_birth(table.names[place])
+    ]
     places.sort(key=lambda place: -table.levels[place])
     dates = [place for place in places if table.kinds[place] == "date"]
     numbers = [place for place in places if table.kinds[place] == "number"]
