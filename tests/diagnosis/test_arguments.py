@@ -76,7 +76,7 @@ def test_a_class_that_only_the_test_rows_hold_rescales_nothing():
 def test_a_metric_of_one_class_takes_the_last_label_and_says_so():
     report = diagnose(GaussianNB(), X[:40], LABELS[:40], scoring="f1", test=(X[40:], LABELS[40:]))
     said = GaussianNB().fit(X[:40], LABELS[:40]).predict(X[40:])
-    assert report.loss == "1 - f1 of 'yes'"
+    assert report.loss == "shortfall in f1 of 'yes'"
     assert report.error.value == pytest.approx(1 - f1_score(LABELS[40:], said, pos_label="yes"))
 
 

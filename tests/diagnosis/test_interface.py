@@ -42,7 +42,7 @@ def test_remedies_come_best_first_and_cover_the_classic_cures(report):
     gains = [remedy.gain.value for remedy in report.remedies]
     assert gains == sorted(gains, reverse=True)
     said = " ".join(remedy.description for remedy in report.remedies)
-    for cure in ("max_depth", "ccp_alpha", "min_samples_leaf", "bagging", "columns", "average"):
+    for cure in ("max_depth", "ccp_alpha", "min_samples_leaf", "bagging", "columns", "kernel"):
         assert cure in said
     assert report.fix.cures == "variance"
 

@@ -47,7 +47,7 @@ def test_the_verdict_at_its_margins(kind, gain, details, verdict):
     assert judge(standings(kind, gain, **details)).verdict == verdict
 
 
-@pytest.mark.parametrize(("gain", "winner"), [(0.049, Kind.OWN), (0.051, Kind.RIVAL)])
+@pytest.mark.parametrize(("gain", "winner"), [(0.029, Kind.OWN), (0.031, Kind.RIVAL)])
 def test_a_good_model_is_replaced_only_for_a_clear_gain(gain, winner):
     assert judge(standings(Kind.RIVAL, gain)).winner.kind is winner
 

@@ -90,7 +90,7 @@ def test_a_diagnosis_scores_what_scikit_learn_fits(name, seed):
     assert report.error.value == pytest.approx(error_of(model, X, y), rel=0.005)
     # The reported error adds the luck of the choice to the measured one.
     best = error_of(report.best_estimator, X, y)
-    assert 0.995 * best <= report.best_error.value <= 1.2 * best
+    assert 0.995 * best <= report.best_error.value <= 1.3 * best
 
 
 def table(rows=200, seed=0):

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import load_diabetes, load_iris
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict, validation_curve
@@ -81,8 +82,8 @@ def test_it_says_why_it_refitted():
     result = sweep(PLSRegression(), X, y, {"n_components": [1, 2]})
     assert not result.used_path
     assert "PLSRegression has no fast path" in result.reason
-    with pytest.raises(goodfit.InputError, match="no axis of PLSRegression"):
-        sweep(PLSRegression(), X, y)
+    with pytest.raises(goodfit.InputError, match="no axis of DummyRegressor"):
+        sweep(DummyRegressor(), X, y)
 
 
 def test_an_invalid_value_ranks_last_with_its_error():

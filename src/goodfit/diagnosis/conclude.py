@@ -15,12 +15,12 @@ from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import configured
-from goodfit.core.settings import short_name
 from goodfit.core.splits import evenly
 from goodfit.diagnosis import findings, job_findings, pictures, weak_spots
 from goodfit.diagnosis.curve import axis_curve, on_axis
 from goodfit.diagnosis.decide import Decision, decide
 from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
+from goodfit.diagnosis.findings import untried
 from goodfit.diagnosis.halves import study_halves
 from goodfit.diagnosis.headline import headline
 from goodfit.diagnosis.options import Options
@@ -69,7 +69,8 @@ def conclude(exam: Examination) -> Diagnosis:
         except InputError as failure:
             race.errors[winner] = str(failure)
         else:
-            return with_doubts(_report(exam, decision, fitted), exam.rows)
+            report = _report(exam, decision, fitted)
+            return with_doubts(report, exam.rows.findings, exam.rows.could_not_check)
 
 
 def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any]) -> Diagnosis:
@@ -152,7 +153,7 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
         measures=measures,
         leaning=judgement.leaning,
         rows_needed=judgement.rows_needed,
-        skipped=[short_name(group) for group in race.untried],
+        skipped=untried(race),
         not_checked=rows.not_checked,
         curve=curve,
         forecast=forecast,

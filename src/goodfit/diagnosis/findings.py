@@ -80,6 +80,11 @@ def no_signal(standings: Standings[Candidate], optimism: float, loss: str) -> It
     )
 
 
+def untried(race: Race) -> list[str]:
+    """By name, with all the shapes of one model as one."""
+    return list(dict.fromkeys(short_name(each.partition(", shape")[0]) for each in race.untried))
+
+
 def of_race(race: Race, stopped: bool) -> Iterator[Finding]:
     if race.failures:
         yield Finding(
@@ -95,10 +100,10 @@ def of_race(race: Race, stopped: bool) -> Iterator[Finding]:
             f"{first_line(race.errors[given[0]])}",
         )
     if stopped:
-        untried = listing(map(short_name, race.untried), 8)
+        left = listing(untried(race), 8)
         yield Finding(
             "incomplete",
             f"The diagnosis stopped early, after {count(len(race.splits), 'split')}."
-            + (f" Not tried: {untried}." if untried else ""),
+            + (f" Not tried: {left}." if left else ""),
             advice="Give it more time for a surer verdict.",
         )

@@ -19,7 +19,7 @@ from goodfit.show.page import (
     Text,
 )
 
-_SHORT = {"average precision": "AP"}
+_SHORT = {"average precision": "AP", "accuracy": "acc.", "precision": "prec."}
 LONGEST_CODE = 9  # lines, on the first screen
 _BEFORE_CODE = {
     "target_leak": "To drop the suspected leak and get a verdict:",
@@ -93,7 +93,8 @@ def _errors(report: Summary) -> Table:
     lead = "RMSE" if rooted else score or report.loss
     baseline = report.measures.get("baseline", {})
     rare = "recall" in baseline and baseline["accuracy"] > 1 - RARE
-    hidden = [lead, *(() if rare else ("recall", "precision", "average precision"))]
+    # A terminal has room for few columns, so the AUC gives way to average precision.
+    hidden = [lead, *(("AUC",) if rare else ("recall", "precision", "average precision"))]
     beside = [name for name in report.measures["new"] if name not in hidden]
 
     def row(label: str, error: Estimate | float | None, measures: str) -> list[str]:
@@ -116,10 +117,17 @@ def _errors(report: Summary) -> Table:
         rows.append(row("shuffled rows", report.shuffled_error, "shuffled"))
     rows.append(row("new rows", report.error, "new"))
     if report.winner:
-        rows.append(row("new rows, best remedy", report.best_error, "best"))
+        rows.append(
+            row("best remedy" if rare else "new rows, best remedy", report.best_error, "best")
+        )
     if rare:
         rows.append(row("commonest class", None, "baseline"))
-    return Table(["", lead, "95% interval", *(_SHORT.get(name, name) for name in beside)], rows)
+    if rare and len(lead) > 6:  # its full name heads the next table
+        lead = "score" if score else "error"
+    return Table(
+        ["", lead, "95% interval", *(_SHORT.get(name, name) if rare else name for name in beside)],
+        rows,
+    )
 
 
 def _measure(name: str, value: float) -> str:

@@ -22,6 +22,7 @@ class SearchPolicy:
     # How many shapes go on after the first look, and after later ones.
     own_shapes: tuple[int, int] = (4, 2)
     rival_shapes: tuple[int, int] = (2, 1)
+    small_table: int = 500  # rows, below which a second shape or a refined rival seldom pays
     refining_reach: float = 1.05  # times the leader's error, up to which a rival is refined
     blend_reach: float = 2.0  # times the leader's loss, up to which a model may help a blend
     most_members: int = 8

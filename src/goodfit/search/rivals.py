@@ -31,6 +31,7 @@ from goodfit.families.kinds.portfolio import LIGHTGBM, LINEAR_LEAVES
 from goodfit.families.kinds.wrappers import inner_rows
 from goodfit.search import rival_models as models
 from goodfit.search.candidate import Candidate, Kind
+from goodfit.search.policy import POLICY
 from goodfit.search.preparation import preparation
 from goodfit.search.profile import ModelProfile
 
@@ -136,10 +137,13 @@ def _on_dense(early: list[Any], rows: Rows, objective: Objective) -> dict[str, G
     if _allows_means(objective):
         found["extra trees"] = models.extra_trees(early, rows)
     if rows.target.ndim == 1 and classes <= MOST_BOOSTED_CLASSES:
-        found |= models.boosted(BOOSTED, early, rows, LIGHTGBM[:2], objective)
+        small = count < POLICY.small_table  # then only the shapes with random splits
+        found |= models.boosted(BOOSTED, early, rows, LIGHTGBM[small:2], objective)
         if objective.kind != "quantile":  # LightGBM has no linear leaves for it
             scaled = [*early, StandardScaler()]
-            found |= models.boosted("boosted linear leaves", scaled, rows, LINEAR_LEAVES, objective)
+            found |= models.boosted(
+                "boosted linear leaves", scaled, rows, LINEAR_LEAVES[small:], objective
+            )
     return found
 
 

@@ -38,9 +38,10 @@ def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[C
     ranked = sorted(errors, key=errors.__getitem__)
     shapes = [each for each in ranked if each.joint and each.family.refine]
     best = [each for each in shapes if each.kind.own_kind][:1]
+    large = len(results.validation.data) >= POLICY.small_table
     best += [
         each
-        for each in shapes[:1]
+        for each in shapes[:large]
         if each.kind is Kind.RIVAL and errors[each] < POLICY.refining_reach * errors[ranked[0]]
     ]
     return [refined for each in best for refined in _refined(each, results)]

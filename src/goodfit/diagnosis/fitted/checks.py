@@ -8,7 +8,7 @@ from goodfit.analysis.memorised import memorised_columns
 from goodfit.analysis.results import Standings
 from goodfit.core.finding import Finding
 from goodfit.diagnosis.options import Options
-from goodfit.diagnosis.prepare import CheckedRows, kept_columns, prepare
+from goodfit.diagnosis.prepare import kept_columns, prepare
 from goodfit.diagnosis.weak_spots import memorised_column
 from goodfit.engine.fit_context import captured_warnings
 from goodfit.search.candidate import Candidate, Kind
@@ -23,31 +23,27 @@ _IN_PLACE_OF_SPLITS = {
     "time_order": "Hold out the latest rows, if later rows are what matters.",
 }
 FAR_BEHIND = 1.25  # by choice: times the model's error
-_SEEN_BEFORE = {"overlap", "rows_of_known_subjects"}  # figures of a finding of shift
+_SEEN_BEFORE = {"overlap", "rows_of_known_subjects", "synthetic_test"}  # figures of findings
 
 
-def check_rows(fitted: FittedModel, options: Options) -> CheckedRows:
-    train, held_out = fitted.train, fitted.held_out
-    if fitted.has_columns:
-        given = replace(options, cv=(), keep=kept_columns(options.keep, train.data))
-        rows = prepare(fitted.template, train.data, train.positions, (), held_out.data, given)
-    else:
-        skipped = {"traps in the data": "the training rows have no columns"}
-        rows = CheckedRows(
-            train.data, train.positions, held_out.data, [], skipped, [], [], False, len(train.data)
-        )
-    found = [
-        replace(each, advice=_IN_PLACE_OF_SPLITS[each.kind], serious=False)
-        if each.kind in _IN_PLACE_OF_SPLITS
-        else each
-        for each in rows.findings
-    ]
+def check_rows(
+    fitted: FittedModel, options: Options
+) -> tuple[list[Finding], dict[str, str], list[str]]:
+    """The findings, why any check did not run, and which of those checks do apply."""
+    train, held_out, found = fitted.train, fitted.held_out, []
     if missing := len(train.without_target) + len(held_out.without_target):
         message = f"Left out {count(missing, 'row')} without a target."
-        found.append(
-            Finding("missing_target", message, rows=tuple(held_out.without_target.tolist()))
-        )
-    return replace(rows, findings=found)
+        found = [Finding("missing_target", message, rows=tuple(held_out.without_target.tolist()))]
+    if not fitted.has_columns:
+        return found, {"traps in the data": "the training rows have no columns"}, []
+    fixed_splits = replace(options, cv=(), keep=kept_columns(options.keep, train.data))
+    rows = prepare(fitted.template, train.data, train.positions, (), held_out.data, fixed_splits)
+    for each in rows.findings:
+        if each.kind == "oversampled" and "synthetic_test" not in each.figures:
+            continue  # oversampling the training rows alone is the right way
+        advice = _IN_PLACE_OF_SPLITS.get(each.kind)
+        found.append(replace(each, advice=advice, serious=False) if advice else each)
+    return found, rows.not_checked, rows.could_not_check
 
 
 def doubt(fitted: FittedModel, findings: Iterable[Finding], standings: Standings[Candidate]) -> str:

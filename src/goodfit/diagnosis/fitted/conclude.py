@@ -49,9 +49,10 @@ def examine_fitted(fitted: FittedModel, options: Options) -> Diagnosis:
 def _report(search: FittedSearch, options: Options) -> Diagnosis:
     fitted, results, own = search.fitted, search.results, search.own
     train, held_out, loss = fitted.train, fitted.held_out, search.validation.loss
-    checked, rows = checks.check_rows(fitted, options), len(held_out.data)
+    checked, not_checked, unable = checks.check_rows(fitted, options)
+    rows = len(held_out.data)
     standings = replace(results.standings(), cases=rows, rows=rows)
-    found, doubt = [*checked.findings], checks.doubt(fitted, checked.findings, standings)
+    found, doubt = [*checked], checks.doubt(fitted, checked, standings)
     zoom = magnification(standings) if loss.starts_low else 1.0
     optimism = standings.losses.optimism(search.validation.rng("optimism"))
     judgement = judge_fitted(standings.magnified(zoom), in_doubt=bool(doubt))
@@ -111,7 +112,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         leaning=judgement.leaning,
         rows_needed=judgement.rows_needed,
         skipped=list(search.untried),
-        not_checked=checked.not_checked,
+        not_checked=not_checked,
         curve=None,
         forecast=None,
         bias_variance=None,
@@ -125,7 +126,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         ),
         _best_estimator=Deferred(lambda: best),
     )
-    return with_doubts(report, checked)
+    return with_doubts(report, checked, unable)
 
 
 def _remedy(candidate: Candidate, standings: Standings[Candidate]) -> Remedy:
