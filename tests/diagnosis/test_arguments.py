@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import (
     TransformedTargetRegressor,
     make_column_selector,
     make_column_transformer,
 )
-from sklearn.datasets import make_friedman1, make_regression
+from sklearn.datasets import make_regression
 from sklearn.ensemble import StackingRegressor
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import BayesianRidge, LinearRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -21,6 +21,7 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -126,12 +127,21 @@ def test_a_large_gain_over_a_constant_is_signal_however_unsure():
 
 
 def test_a_model_with_nothing_to_try_is_not_called_well_fitted():
-    assert "knows no setting" in diagnose(BayesianRidge(), X, y).headline
-    # This one memorises, so it is tried on fewer columns, which is no setting of its own.
-    narrow = KernelRidge(1e-6, kernel="rbf", gamma=0.5)
-    report = diagnose(narrow, *make_friedman1(150, 8, noise=1, random_state=0))
+    class Nearest(RegressorMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.model_ = KNeighborsRegressor(1).fit(X, y)
+            return self
+
+        def predict(self, X):
+            return self.model_.predict(X)
+
+    # It memorises, so it is tried on fewer columns, which is no setting of its own.
+    inputs = np.random.default_rng(0).normal(size=(150, 8))
+    report = diagnose(Nearest(), inputs, inputs.sum(axis=1))
     assert any("telling columns" in each.description for each in report.remedies)
-    assert report.headline.startswith("goodfit knows no setting of KernelRidge to try")
+    assert report.verdict == "inconclusive"
+    assert report.headline.startswith("goodfit found no setting of Nearest to try")
+    assert not report.has("harmless_gap")
 
 
 def test_a_small_gain_within_the_models_own_kind_is_named():

@@ -118,7 +118,9 @@ def test_a_booster_that_stops_early_and_all_its_code_can_be_fitted(model, monkey
         run(remedy.code, configured(model, {})).fit(X, y)
     rebuilt = run(report.to_dict()["best_estimator"])
     np.testing.assert_allclose(
-        fit_fresh(rebuilt, study_data(model, X, y, weights=weights)[0].rows()).predict(X),
+        fit_fresh(
+            rebuilt, study_data(model, X, y, weights=weights)[0].rows(), repeatable(rebuilt, 0)
+        ).predict(X),
         report.best_estimator.predict(X),
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from goodfit.analysis.results import Standings
 from goodfit.core.verdict import Verdict
+from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement
 from goodfit.search.candidate import Candidate
 
@@ -65,6 +66,10 @@ def _when_good(standings: Standings[Candidate], winner: Candidate) -> str:
         return f"{model} fits well: nothing that was tried does clearly better on new rows."
     if winner.kind.own_kind:
         return f"{model} fits well, though it has {gain:.0%} less error with {winner.change}."
+    if gain >= POLICY.outclassing_gain:  # it would be outclassed, were that sure
+        return (
+            f"No setting of {model} helps much. These rows hint that {winner.name} may do better."
+        )
     return f"{model} fits well, though {winner.name} has {gain:.0%} less error."
 
 
