@@ -6,7 +6,7 @@ from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import make_friedman1, make_regression
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
 import goodfit
@@ -56,7 +56,9 @@ def test_a_decomposition_has_an_axis():
 
 
 def test_far_behind_another_kind_is_outclassed():
-    report = goodfit.diagnose(ExtraTreesRegressor(30, random_state=0), X, y, **QUICK)
+    report = goodfit.diagnose(
+        RandomForestRegressor(30, max_features=0.5, random_state=0), X, y, **QUICK
+    )
     assert report.verdict == "outclassed"
     assert "fits well" not in report.headline
     assert "blend" not in report.best_single.description

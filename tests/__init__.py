@@ -1,0 +1,1 @@
+"""A regular package, so that workers never import another one called `tests`."""
