@@ -24,6 +24,7 @@ _WEIGHTS_OFF = {
     "scale_pos_weight": 1,
     "auto_class_weights": "None",
 }
+RANKS_BETTER = 0.93  # times the share of pairs that the model ranks wrongly
 RARE = 0.5  # times an even share of the rows
 
 
@@ -114,6 +115,10 @@ def _with_threshold(member: Candidate, results: Results[Candidate]) -> Candidate
     model = FixedThresholdClassifier(
         member.model, threshold=threshold, response_method="predict_proba"
     )
+    # Unless the member orders the rows better, the gain is the threshold's, and shows no overfit.
+    ranks_better = results.misranking(member) < RANKS_BETTER * results.misranking(
+        results.finishers[0]
+    )
     label = f"a threshold of {threshold:g}"
     if member.kind is not Kind.OWN:
         label = f"{member.change} and {label}"
@@ -123,7 +128,7 @@ def _with_threshold(member: Candidate, results: Results[Candidate]) -> Candidate
         Kind.ADDED_STEP if member.kind.own_kind else Kind.RIVAL,
         f"a threshold, {member.group}",
         label,
-        simpler=bool(member.simpler),
+        simpler=ranks_better and member.simpler is not False,
         mends=("class_balance",),
         cut=cut,
     )
