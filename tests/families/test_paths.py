@@ -332,4 +332,5 @@ def test_fits_as_often_as_it_claims(case):
     with mock.patch.object(kind, "fit", autospec=True, side_effect=kind.fit) as fit:
         predictions(case, data, splits)
     whole = [call for call in fit.call_args_list if len(call.args[1]) > 2 * TRIAL_ROWS]
-    assert len(whole) == case.fits * len(splits) + (case.path == "LassoPath")  # to confirm it
+    confirming = case.path == "LassoPath" and data.X.shape[1] > len(data)
+    assert len(whole) == case.fits * len(splits) + confirming

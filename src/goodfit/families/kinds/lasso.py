@@ -1,9 +1,12 @@
 """Lasso and elastic net: each alpha starts from the solution for the one before."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, Lasso, Ridge, enet_path
 
@@ -12,7 +15,15 @@ from goodfit.core.settings import Setting
 from goodfit.families.base import Axis, Cure, Family, Size, is_positive
 from goodfit.families.round_numbers import round_decades
 from goodfit.families.solvers.active_set import ByProducts, ByRows, along
-from goodfit.families.solvers.linear import WIDEST_GRAM, Linear, SquaredErrorPath
+from goodfit.families.solvers.linear import (
+    WIDEST_GRAM,
+    Linear,
+    SquaredErrorPath,
+    is_single_precision,
+)
+
+LEAST_EIGENVALUE = 0.1  # of the inputs' correlations
+LEAST_NOISE = 0.03  # of the target's variance
 
 
 def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -> Array:
@@ -31,6 +42,20 @@ def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -
         )
     coef[:, np.array(passes) >= most] = np.nan
     return coef.T[order.argsort()]
+
+
+def descent_is_sure(products: Array, weights: Array) -> bool:
+    """Whether coordinate descent must come close to these (inputs, targets) weights.
+
+    It is quick where no input nearly repeats the others. It stops within a share of the target's
+    variance, which is close only if the noise is a fair part of that.
+    """
+    width = len(weights)
+    gram, with_targets = products[:width, :width], products[:width, width:]
+    totals = products.diagonal()[width:]
+    left = totals - np.sum(weights * (2 * with_targets - gram @ weights), axis=0)
+    failed = lapack.dpotrf(gram - LEAST_EIGENVALUE * np.diag(gram.diagonal()))[1]
+    return bool(not failed and len(totals) and (left > LEAST_NOISE * totals).all())
 
 
 class LassoPath(SquaredErrorPath):
@@ -61,7 +86,11 @@ class LassoPath(SquaredErrorPath):
             products, frame = self.gram(train)
             gram, with_targets = np.hsplit(products[: len(frame.scale)], [len(frame.scale)])
             solved = [along(ByProducts(gram, b), penalties, l1_ratio, tol) for b in with_targets.T]
-        return self.predictor(np.stack(solved, axis=2), frame, train)
+        weights = np.stack(solved, axis=2)
+        plain = not (sparse.issparse(train.X) or is_single_precision(train) or self.is_wide(train))
+        easy = plain and descent_is_sure(products, weights[penalties.argmin()])
+        fit = self.predictor(weights, frame, train)
+        return replace(fit, unconfirmed=()) if easy else fit
 
 
 def alphas(model: Any, rows: Rows) -> list[float]:
