@@ -19,6 +19,7 @@ from goodfit.core.predictions import as_block
 from goodfit.core.splits import draw_splits
 from goodfit.core.validate import study_data
 from goodfit.search.rivals import rival_candidates
+from goodfit.tables.store import save_model
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(6000, 3))
@@ -189,3 +190,25 @@ def test_rare_words_carry_their_meaning(sparse):
     table = pd.DataFrame({"prose": [" ".join(f"{word * 7919:x}" for word in row) for row in words]})
     model = make_pipeline(goodfit.TableEncoder(sparse), linear_model.LogisticRegression())
     assert model.fit(table[:900], liked[:900]).score(table[900:], liked[900:]) > 0.85
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("final", "sparse", "y"),
+    [
+        (linear_model.Ridge(), False, AMOUNT),
+        (linear_model.PoissonRegressor(), True, AMOUNT),
+        (linear_model.LogisticRegression(class_weight={1: 3}), False, RARE),
+    ],
+)
+def test_every_rival_can_be_saved(final, sparse, y, tmp_path):
+    words = np.random.default_rng(0).integers(60, size=(150, 4))
+    prose = [" ".join(f"w{word}" for word in row) for row in words]
+    table = pd.DataFrame({"x": X[:150, 0], "prose": prose, "town": [f"t{w}" for w in words[:, 0]]})
+    model = make_pipeline(goodfit.TableEncoder(sparse), final)
+    sample = study_data(model, table, y[:150])[0].rows()
+    for rival in {each.label: each for each in reversed(rival_candidates(model, sample))}.values():
+        fitted = rival.estimator.fit(table, y[:150])
+        save_model(fitted, tmp_path / "model.skops", table, target="y")
+        loaded = goodfit.load_model(tmp_path / "model.skops").estimator
+        np.testing.assert_allclose(loaded.predict(table), fitted.predict(table))

@@ -181,7 +181,8 @@ def _on_ngrams(early: list[Any], sample: Rows, objective: Objective) -> dict[str
     if not (plain and _allows_means(objective) and has_prose(sample.X)):
         return {}
     encoder, power = [TableEncoder(sparse=True)], 1 / len(sample.data)
-    return {f"{_linear_name(sample)} on n-grams": models.ridge(encoder, sample, power, 0.1, 10, 1)}
+    rows = sample.through(TableEncoder(sparse=True).fit_transform(sample.X))
+    return {f"{_linear_name(sample)} on n-grams": models.ridge(encoder, rows, power, 0.1, 10, 1)}
 
 
 def _allows_means(objective: Objective) -> bool:

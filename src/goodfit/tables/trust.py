@@ -8,6 +8,7 @@ from sklearn import metrics, model_selection
 _MEMBERS = {
     "goodfit.core.clip": "Clip",
     "goodfit.core.columns": "LeaveOut",
+    "goodfit.core.data": "dense",
     "goodfit.core.encoding": "TableEncoder TextCode",
     "goodfit.core.target_codes": "CategoryMeans ProseScores",
     "goodfit.core.kernel_features": "KernelFeatures",
