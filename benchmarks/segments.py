@@ -86,10 +86,10 @@ def added_time():
     spent = Counter()
 
     def timed(function):
-        def run(*arguments):
+        def run(*arguments, **keywords):
             started = time.process_time()
             try:
-                return function(*arguments)
+                return function(*arguments, **keywords)
             finally:
                 spent["added"] += time.process_time() - started
 

@@ -195,7 +195,7 @@ def test_a_doubt_for_want_of_time_does_not_blame_the_rows(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Schedule, "_propose", interrupt)
+    monkeypatch.setattr(Schedule, "_join", interrupt)
     with pytest.raises(KeyboardInterrupt) as stop:
         diagnose(DecisionTreeRegressor(), X, y, time=np.arange(60) >= 50)  # too unsure to judge
     assert "too little time" in stop.value.report.headline

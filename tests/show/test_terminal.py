@@ -136,8 +136,10 @@ def test_printing_imports_nothing_heavy():
 def test_progress_is_drawn_only_on_a_terminal(stream, drawn, monkeypatch, capsys):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setattr(sys, "stderr", stream())
+    monkeypatch.setattr("goodfit.show.progress.QUIET_SECONDS", 0)
     with progress_bar() as report:
-        report("[/fits]", 1, 4)
+        if report:
+            report("[/fits]", 1, 4)
         print("result")
     assert ("[/fits]" in sys.stderr.getvalue()) == bool(sys.stderr.getvalue()) == drawn
     assert capsys.readouterr().out == "result\n"

@@ -124,7 +124,8 @@ class Results(Generic[Key]):
             pooled = self.losses([*early, *(finishers[each] for each in anchors)], splits)
             against = [pooled.ratios(len(early) + place) for place in range(len(anchors))]
             for place, key in enumerate(early):
-                closest = int(np.argmin([each[place].spread for each in against]))
+                # Rounded, or the processor's last digit would choose among anchors that tie.
+                closest = int(np.round([each[place].spread for each in against], 9).argmin())
                 ratios[key] = against[closest][place].times(final[anchors[closest]])
         train_losses = {key: each.train_loss for key, each in self.held_out.items()}
         validation = self.validation

@@ -27,10 +27,10 @@ def demo(
       goodfit demo --report tour.html
     """
     from goodfit.demo.tour import run_tour, topics_for
-    from goodfit.show.progress import progress_bar
+    from goodfit.show.progress import Progress, progress_bar
 
     names = topics_for(topic)
     check_paths(report, [])
     with progress_bar() as progress:
-        tour = run_tour(names, progress)
+        tour = run_tour(names, progress or Progress())
     deliver(tour, as_json=False, report=report)

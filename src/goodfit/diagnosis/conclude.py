@@ -21,7 +21,7 @@ from goodfit.diagnosis.curve import axis_curve, on_axis
 from goodfit.diagnosis.decide import Decision, decide
 from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
 from goodfit.diagnosis.findings import untried
-from goodfit.diagnosis.halves import study_halves
+from goodfit.diagnosis.halves import Halves, fit_halves, study_halves
 from goodfit.diagnosis.headline import headline
 from goodfit.diagnosis.options import Options
 from goodfit.diagnosis.prepare import CheckedRows
@@ -36,7 +36,9 @@ from goodfit.engine.row_losses import MOST_TRAINING_ROWS_SCORED
 from goodfit.search.candidate import Candidate
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
+from goodfit.search.stage import Stage
 from goodfit.show.source import assignment
+from goodfit.stats.validation import LONG_TABLE
 from goodfit.studies.sweep.axis_curve import AxisCurve
 
 
@@ -49,31 +51,42 @@ class Examination:
     profile: ModelProfile
     race: Race
     given: Any  # the user's own object, which is only read
-    fitted: Any  # a copy of it, on the rows that the race used
+    own_fit: Deferred[tuple[Any, bool]]  # a copy on the race's rows, and whether it converged
     fit_seconds: float
-    solver_findings: list[Finding]
+    solver_findings: Deferred[list[Finding]]
 
 
 def conclude(exam: Examination) -> Diagnosis:
     """A winner that cannot be fitted on all the rows is struck out, and the rest judged again."""
     race, options = exam.race, exam.options
+    Stage.REPORT.show(options.progress)
+    fitted = {race.own: exam.own_fit.get()[0]}
+    # On a long table, that fit would be much of the wait for a report that does not need it.
+    needs_winner = options.report_on_best or not (
+        race.interrupted or len(race.evaluator.data) >= LONG_TABLE
+    )
     while True:
         decision = decide(race, exam.rows.population, options.report_on_best)
         if suspected_leaks(exam.rows.findings):
             unaided = without_remedies(decision.judgement, decision.about)
             decision = replace(decision, judgement=unaided)
-        winner, fitted = decision.judgement.winner, {race.own: exam.fitted}
+        winner, fit, halves = decision.judgement.winner, None, None
+        if winner is not race.own and needs_winner:
+            fit = race.evaluator.fit_beside(winner.estimator)
+        if not decision.stopped:
+            halves = fit_halves(race, decision, exam.profile, options.cv is not None)
         try:
-            if winner is not race.own and (options.report_on_best or not race.interrupted):
-                fitted[winner] = fit_on_all(winner.estimator, race.evaluator.data, options.seed)[0]
+            fitted |= {winner: fit.get()[0]} if fit else {}
         except InputError as failure:
             race.errors[winner] = str(failure)
         else:
-            report = _report(exam, decision, fitted)
+            report = _report(exam, decision, fitted, halves)
             return with_doubts(report, exam.rows.findings, exam.rows.could_not_check)
 
 
-def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any]) -> Diagnosis:
+def _report(
+    exam: Examination, decision: Decision, fitted: dict[Candidate, Any], halves: Halves | None
+) -> Diagnosis:
     rows, options, race, profile = exam.rows, exam.options, exam.race, exam.profile
     results, judgement, about = decision.results, decision.judgement, decision.about
     winner, data, loss = judgement.winner, results.validation.data, results.validation.loss
@@ -112,17 +125,9 @@ def _report(exam: Examination, decision: Decision, fitted: dict[Candidate, Any])
     curve = forecast = bias_variance = None
     if profile.ranges:
         curve = axis_curve(profile.ranges[0], standings, about, validation_error, loss)
-    if not decision.stopped:
+    if halves:
         forecast, bias_variance = study_halves(
-            race.evaluator,
-            results,
-            standings,
-            about,
-            curve,
-            given_splits=options.cv is not None,
-            population=rows.population,
-            signal="no_signal" not in kinds,
-            deadline=race.deadline,
+            halves, results, standings, about, curve, rows.population, "no_signal" not in kinds
         )
     best = configured(
         winner.model, winner.setting or (profile.fixed_rounds if winner is race.own else {})
@@ -192,7 +197,7 @@ def _score(
 def _on_all_rows(
     exam: Examination, candidate: Candidate, fitted: dict[Candidate, Any]
 ) -> Deferred[Any]:
-    """After a sample or an interrupt the fit may take long, so it waits, with its own rows."""
+    """On many rows or after an interrupt the fit may take long, so it waits, with its own rows."""
     if candidate in fitted and exam.race.evaluator.data is exam.rows.data:
         ready = fitted[candidate]
         return Deferred(lambda: ready)
@@ -217,7 +222,7 @@ def _findings(exam: Examination, decision: Decision, seconds: float) -> Iterator
     if not exam.options.report_on_best:
         yield from findings.of_verdict(standings, decision.judgement, signal=not no_signal)
     if decision.about is standings.own:
-        yield from exam.solver_findings
+        yield from exam.solver_findings.get()
     yield from weak_spots.of_left_out(standings, validation.data)
     if not decision.stopped:
         yield from job_findings.naive_baseline(decision.results, decision.about)
@@ -248,7 +253,7 @@ def _pictures(
         weights = (
             ()
             if decision.stopped
-            else pictures.weights_picture(exam.profile, exam.fitted, curve, line)
+            else pictures.weights_picture(exam.profile, fitted[exam.race.own], curve, line)
         )
         return Pictures([pictures.slider(view, curve, line), *weights], of_fit)
 

@@ -1,8 +1,8 @@
-"""A report's forecast and its bias and variance, from four fits on halves of the rows."""
+"""A report's forecast and its bias and variance, from two or four fits on halves of the rows."""
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,13 @@ from goodfit.core.data import Array
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
 from goodfit.core.splits import Split
-from goodfit.engine.evaluator import Evaluator
+from goodfit.diagnosis.curve import on_axis
+from goodfit.diagnosis.decide import Decision
 from goodfit.engine.run import Grid
+from goodfit.engine.sweep import Sweep
 from goodfit.search.candidate import Candidate, Kind
+from goodfit.search.profile import ModelProfile
+from goodfit.search.race import Race
 from goodfit.stats.extrapolation import STEP
 from goodfit.stats.held_out import HeldOutLosses
 from goodfit.studies.bias_variance.halves import (
@@ -32,37 +36,62 @@ from goodfit.studies.forecast.result import Forecast
 from goodfit.studies.forecast.run import forecast_from
 from goodfit.studies.sweep.axis_curve import AS_GOOD, AxisCurve
 
+ENOUGH_ROWS = 1_500  # held out, on which one pair of halves will do
+
+
+class Halves(NamedTuple):
+    found: Sweep
+    losses: HeldOutLosses | None
+    along: Along
+    method: str
+
+
+def fit_halves(
+    race: Race, decision: Decision, profile: ModelProfile, given_splits: bool
+) -> Halves | None:
+    """None where the rows are too few, or the halves fail."""
+    validation, about = decision.results.validation, decision.about
+    model, rows = about.estimator, decision.results.held_out[about].by_row()[0]
+    line = on_axis(profile.ranges[0], decision.standings) if profile.ranges else []
+    with suppress(InputError):
+        # Two of three folds score most of the rows, which two of the race's ten would not. Where
+        # the race scored only some rows, its own folds hold them.
+        own_folds = (
+            given_splits or validation.data.time is not None or len(rows) < len(validation.data)
+        )
+        folds = for_halves(validation, own_folds, False).splits
+        splits = [Split(train, np.intersect1d(test, rows)) for train, test in folds[-2:]]
+        splits = splits[-1:] if len(splits[-1].test) >= ENOUGH_ROWS else splits
+        halves = halves_of(validation, [each for each in splits if len(each.test)])
+        has_curve = len(line) > 1 and about in line
+        along = settings_along(validation.data, model) if has_curve else Along("", [None], [{}], 0)
+        found = race.evaluator.measure(
+            [Grid(model, along.settings)],
+            halves,
+            predictions=True,
+            train_for=[along.own],
+            deadline=race.deadline,
+        )
+        if halves and len(found.usable(along.own)) == len(halves):
+            return Halves(found, race.evaluator.pool(found), along, folds.method)
+    return None
+
 
 def study_halves(
-    evaluator: Evaluator,
+    fits: Halves,
     results: Results[Candidate],
     standings: Standings[Candidate],
     about: Candidate,
     curve: AxisCurve | None,
-    *,
-    given_splits: bool,
     population: int,
     signal: bool,
-    deadline: float,
 ) -> tuple[Forecast | None, BiasVariance | None]:
-    """Each is None where the rows are too few, the halves fail, or the loss does not split."""
+    """The second is None where the loss does not split."""
     validation, model, record = results.validation, about.estimator, results.held_out[about]
+    found, along, halves = fits.found, fits.along, fits.found.splits
     rows, losses = record.by_row(losses=True)
     forecast = bias_variance = None
     with suppress(InputError):
-        # Two of three folds score most of the rows, which two of the race's ten would not.
-        folds = for_halves(
-            validation, given_splits or validation.data.time is not None, False
-        ).splits
-        splits = [Split(train, np.intersect1d(test, rows)) for train, test in folds[-2:]]
-        halves = halves_of(validation, [each for each in splits if len(each.test)])
-        along = settings_along(validation.data, model) if curve else Along("", [None], [{}], 0)
-        grids = [Grid(model, along.settings)]
-        found = evaluator.measure(
-            grids, halves, predictions=True, train_for=[along.own], deadline=deadline
-        )
-        if not halves or len(found.usable(along.own)) < len(halves):
-            return None, None
         floor, size = float(standings.losses.means.min()), mean_size(results.splits)
         by_size = [
             np.array([losses[np.searchsorted(rows, test)], outputs["loss"][along.own]])
@@ -77,9 +106,7 @@ def study_halves(
         loosened = _loosened(model, standings, about, trains[0])
         growth = growth_of(model, [size, mean_size(halves)], pooled, trains, loosened)
         constant = next((each for each in standings.finishers if each.kind is Kind.CONSTANT), about)
-        best_settings = _best_settings(
-            evaluator.pool(found), along, curve, [mean_size(halves), size]
-        )
+        best_settings = _best_settings(fits.losses, along, curve, [mean_size(halves), size])
         forecast = forecast_from(
             validation,
             growth,
@@ -93,7 +120,7 @@ def study_halves(
             compare(validation, model, found, along.own),
         )
         bias_variance = bias_variance_from(
-            loss, folds.method, along, pairs, pairs, Deferred(lambda: floor)
+            loss, fits.method, along, pairs, pairs, Deferred(lambda: floor)
         )
     return forecast, bias_variance
 

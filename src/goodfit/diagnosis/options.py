@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from goodfit.core.budget import Budget
-from goodfit.search.race import Progress
+from goodfit.show.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from goodfit.core.finding import Finding
 from goodfit.core.splits import hold_out
 from goodfit.core.validate import training_data
 from goodfit.diagnosis.options import Options
+from goodfit.search.stage import Stage
 from goodfit.show.words import count
 
 
@@ -96,8 +97,7 @@ def shared_subjects(column: str, train: Any, test: Any) -> list[Finding]:
 def _checked(
     model: Any, data: Data, row_numbers: Array, test: Data | None, options: Options
 ) -> CheckedRows:
-    if options.progress:
-        options.progress("Looking for traps", 0, 1)
+    Stage.CHECKS.show(options.progress)
     found = inspect(
         model,
         data,

@@ -2,6 +2,7 @@
 
 import time as clock
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -10,12 +11,14 @@ import numpy as np
 from goodfit.core.boosters import booster_class
 from goodfit.core.budget import Budget
 from goodfit.core.choose_loss import choose_loss
+from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError, as_input_errors
 from goodfit.core.pipelines import cannot_fit, configured, learner
 from goodfit.core.splits import for_rows_kept
 from goodfit.core.validate import as_seed, held_back_data, study_data
 from goodfit.diagnosis.conclude import Examination, conclude
 from goodfit.diagnosis.doubts import suspected_leaks
+from goodfit.diagnosis.interim import interim
 from goodfit.diagnosis.options import Options
 from goodfit.diagnosis.prepare import CheckedRows, kept_columns, prepare
 from goodfit.diagnosis.report import Diagnosis
@@ -23,14 +26,14 @@ from goodfit.diagnosis.sampling import affordable_rows
 from goodfit.diagnosis.solver_findings import solver_findings
 from goodfit.diagnosis.tuning import is_fitted_search, pick_of
 from goodfit.diagnosis.verdict import is_close_call
-from goodfit.engine.evaluator import Evaluator, fit_on_all
+from goodfit.engine.evaluator import Evaluator
 from goodfit.families.registry import family_of
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.schedule import Schedule
+from goodfit.show.progress import progress_bar
 from goodfit.stats.validation import Validation
 
-COSTLY_FROM = 500  # rows, from which a costly model gets five folds and no repeats
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
 
 
@@ -61,6 +64,7 @@ def diagnose(
     time_budget: float | None = None,
     n_jobs: int | None = -1,
     random_state: Any = 0,
+    progress: bool = True,
 ) -> Diagnosis:
     """Tell whether `model` overfits or underfits, by measuring what each remedy gains.
 
@@ -101,9 +105,12 @@ def diagnose(
     time_budget : float, optional
         Seconds. The most informative work comes first.
     n_jobs : int, default=-1
-        Workers, as joblib counts them. The report is the same for any number.
+        Workers, as joblib counts them; -1 is as many as the cores and the memory allow. The report
+        is the same for any number.
     random_state : int, default=0
         Seeds the splits, and any random state that the model leaves to chance.
+    progress : bool, default=True
+        Whether to show the figures so far and the time left, on a terminal or in a notebook.
 
     Returns
     -------
@@ -140,7 +147,9 @@ def diagnose(
             raise InputError("test must be a pair (X, y), or a share of the rows such as 0.2.")
         test = held_back_data(data, *test)
     without_target = np.setdiff1d(np.arange(len(y)), kept, assume_unique=True).tolist()
-    return examine(model, prepare(model, data, kept, without_target, test, options), options)
+    with progress_bar(progress) as bar:
+        options = replace(options, progress=bar)
+        return examine(model, prepare(model, data, kept, without_target, test, options), options)
 
 
 @as_input_errors()
@@ -156,28 +165,28 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
     loss = choose_loss(model, data, options.scoring)
     if options.rivals:
         booster_class("lightgbm", True)  # a rival that is missing would make `good` too easy
-    if family_of(learner(model)).costly and len(data) >= COSTLY_FROM:
-        validation = Validation.drawn(data, loss, cv, seed, most_folds=5)
-    else:
-        validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv))
+    family = family_of(learner(model))
+    costly = len(data) >= family.costly_from
+    validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv, costly), costly)
     with Evaluator(validation, options.n_jobs) as evaluator:
-        started = clock.perf_counter()
-        fitted, converged = fit_on_all(model, data, seed)
+        own_fit, started = evaluator.fit_beside(model), clock.perf_counter()
+        # Otherwise nothing waits for that fit, and it runs beside the first split.
+        converged = own_fit.get()[1] if family.has_solver or options.budget.seconds else True
         fit_seconds = clock.perf_counter() - started
         try:
             profile = ModelProfile.of(model, data, converged, seed, options.scoring)
         except Exception as error:
             raise cannot_fit(model, error) from error
-        noticed = solver_findings(profile, fitted, converged)
+        noticed = Deferred(lambda: solver_findings(profile, *own_fit.get()))
         # The winner's fit on all the rows is still to come, and may take as long again.
         deadline = options.budget.deadline(MEASURING_SHARE) - fit_seconds
         refit_own = profile.family.linear or not converged
         race = Race(evaluator, profile.own, refit_own, deadline, options.progress)
-        exam = Examination(rows, options, profile, race, given, fitted, fit_seconds, noticed)
+        exam = Examination(rows, options, profile, race, given, own_fit, fit_seconds, noticed)
         try:
-            schedule = Schedule(race, profile)
-            ill_conditioned = any(each.kind == "ill_conditioned" for each in noticed)
-            schedule.first_round(options.grid, options.rivals, ill_conditioned)
+            schedule = Schedule(race, profile, partial(_show_interim, exam))
+            kinds = [each.kind for each in noticed.get()] if family.has_solver else []
+            schedule.first_round(options.grid, options.rivals, "ill_conditioned" in kinds)
             schedule.repeat(lambda standings: cv is not None or is_close_call(standings))
             return conclude(exam)
         except KeyboardInterrupt:
@@ -187,6 +196,12 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
             raise Interrupted(conclude(exam)) from None
 
 
-def _repeats(rows: int, cv: Any) -> int:
+def _show_interim(exam: Examination) -> None:
+    if progress := exam.options.progress:
+        leaky = bool(suspected_leaks(exam.rows.findings))
+        progress.note = interim(exam.race.results, exam.options.report_on_best, leaky)
+
+
+def _repeats(rows: int, cv: Any, costly: bool) -> int:
     """How many rounds a close call may use. They cut the luck of the split, which rows also do."""
-    return 1 if cv is not None or rows >= 2000 else 2 if rows >= 500 else 3
+    return 1 if cv is not None or rows >= 2000 else 3 if rows < 500 else 1 if costly else 2

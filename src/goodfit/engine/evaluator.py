@@ -1,22 +1,26 @@
 """Measures settings on splits by their row losses, and fits a model on all the rows."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from goodfit.core.data import Array, Data
+from goodfit.core.deferred import Deferred
 from goodfit.core.losses import Loss
 from goodfit.core.pipelines import cannot_fit, fit_fresh, repeatable
 from goodfit.core.predictions import Live, predictions_of
 from goodfit.core.settings import short_name
 from goodfit.core.splits import Split
 from goodfit.engine.fit_context import captured_warnings, one_thread
-from goodfit.engine.plan import Rules
+from goodfit.engine.lookahead import Lookahead
+from goodfit.engine.plan import Job, Rules
 from goodfit.engine.row_losses import RowLosses
 from goodfit.engine.run import Grid, plan_all, run
 from goodfit.engine.sweep import Sweep
+from goodfit.engine.task import Task
 from goodfit.engine.workers import Workers
 from goodfit.stats.held_out import HeldOutLosses
 from goodfit.stats.validation import Validation
@@ -29,12 +33,14 @@ class Evaluator:
         self.validation = validation
         self.data = validation.data
         self.workers = Workers(validation.data, n_jobs)
+        self.ahead = Lookahead()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *details: object) -> None:
         self.workers.__exit__(*details)
+        self.ahead = Lookahead()
 
     def measure(
         self,
@@ -49,11 +55,39 @@ class Evaluator:
         progress: Callable[[int, int], None] | None = None,
     ) -> Sweep:
         """Row losses for every setting of `grids`, which are numbered through in order."""
-        loss, seed = self.validation.loss, self.validation.seed
         splits = self.validation.splits if splits is None else splits
+        jobs, reducer, rules = self._plan(grids, predictions, train_for, refit)
+        return run(
+            jobs, splits, reducer, self.workers, rules, batches, deadline, progress, self.ahead
+        )
+
+    def expect(
+        self,
+        grids: Sequence[Grid],
+        splits: Sequence[Split],
+        *,
+        train_for: Collection[int],
+        refit: Collection[int],
+    ) -> None:
+        """Offer the next run's spare workers a later `measure` with predictions."""
+        if splits and self.workers.available > 1:
+            jobs, reducer, rules = self._plan(grids, True, train_for, refit)
+            self.ahead.expect(Task(jobs, dict(enumerate(splits)), reducer, rules))
+
+    def fit_beside(self, model: Any) -> Deferred[tuple[Any, bool]]:
+        """`fit_on_all`, on a worker during the next run."""
+        return self.workers.beside(partial(fit_on_all, model, seed=self.validation.seed))
+
+    def _plan(
+        self,
+        grids: Sequence[Grid],
+        predictions: bool,
+        train_for: Collection[int],
+        refit: Collection[int],
+    ) -> tuple[list[Job], RowLosses, Rules]:
+        loss, seed = self.validation.loss, self.validation.seed
         rules = Rules(False, loss.needs_model, one_thread=True, refit=frozenset(refit), seed=seed)
-        reducer, jobs = RowLosses(loss, predictions, frozenset(train_for)), plan_all(grids, rules)
-        return run(jobs, splits, reducer, self.workers, rules, batches, deadline, progress)
+        return plan_all(grids, rules), RowLosses(loss, predictions, frozenset(train_for)), rules
 
     def pool(self, sweep: Sweep, numbers: Sequence[int] | None = None) -> HeldOutLosses | None:
         """The losses on these splits: by default those of the setting that failed least, if any."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from goodfit.core.settings import Setting
 from goodfit.core.splits import Split, Splits
+from goodfit.engine.lookahead import Lookahead
 from goodfit.engine.plan import Job, Rules, plan
 from goodfit.engine.sweep import Sweep
 from goodfit.engine.task import Reducer, Task
@@ -38,6 +39,7 @@ def run(
     batches: Sequence[Sequence[int]] | None = None,
     deadline: float = np.inf,
     progress: Callable[[int, int], None] | None = None,
+    ahead: Lookahead | None = None,
 ) -> Sweep:
     """Run planned jobs. The splits in each of `batches` share work; by default, each round's."""
     sweep = Sweep(sum(len(job.positions) for job in jobs), splits)
@@ -47,9 +49,16 @@ def run(
         Task(bundle, {number: splits[number] for number in numbers}, reducer, rules, deadline)
         for bundle, numbers in _bundles(jobs, splits, batches, workers.count)
     ]
+    ahead = ahead or Lookahead()
+    tasks, known = ahead.known(tasks)
+    for result in known:
+        sweep.add(result)
+    tasks += ahead.fill(
+        tasks, workers.available - len(tasks) - len(workers.errands) if tasks else 0
+    )
     for done, results in enumerate(workers.run(tasks), 1):
         for result in results:
-            sweep.add(result)
+            (ahead.keep if result.split < 0 else sweep.add)(result)
         if progress:
             progress(done, len(tasks))
     return sweep

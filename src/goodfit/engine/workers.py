@@ -1,7 +1,7 @@
 """Runs tasks here or on joblib's workers, whichever is sooner done."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from pickle import PicklingError
@@ -12,9 +12,12 @@ from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from goodfit.core.data import Data
+from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
-from goodfit.engine.cluster import Cluster
+from goodfit.engine.cluster import Cluster, Work
+from goodfit.engine.errand import Errand, Value
 from goodfit.engine.fit_context import active_client
+from goodfit.engine.memory import workers_that_fit
 from goodfit.engine.task import JobResult, Task
 from goodfit.families.base import is_count
 
@@ -35,6 +38,9 @@ class Workers:
         self.data = data
         self.n_jobs = n_jobs
         self.count: int = effective_n_jobs(n_jobs)
+        if n_jobs == -1 and not active_client():
+            self.count = min(self.count, workers_that_fit(data))
+        self.errands: list[Errand[Any]] = []  # that wait for the next run
         self.eager = eager or len(data) * len(data.columns) > LARGE_TABLE
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
@@ -50,30 +56,55 @@ class Workers:
         self._stack.close()
         self._parallel = None
 
+    @property
+    def available(self) -> int:
+        """How many tasks would run at once just now."""
+        started = self.eager or Workers._seconds_alone > START_UP_SECONDS
+        return self.count if started or self._client() else 1
+
+    def beside(self, function: Callable[[Data], Value]) -> Deferred[Value]:
+        """`function(data)`, which a worker computes during the next run, if one comes first."""
+        self.errands.append(errand := Errand(function))
+
+        def value() -> Value:
+            if errand in self.errands:
+                self.errands.remove(errand)
+            return errand.value(self.data)
+
+        return Deferred(value)
+
     def run(self, tasks: Sequence[Task]) -> Iterator[list[JobResult]]:
         """Each task's results, in no set order."""
-        if self.n_jobs != 1 and (client := active_client()):
+        waiting: dict[int, Work] = dict(enumerate(tasks))
+        while waiting:
+            if self._client() or (self.available > 1 and len(waiting) + len(self.errands) > 1):
+                # Errands go first, since each is one long fit.
+                waiting = dict(enumerate([*self.errands, *waiting.values()]))
+                self.errands = []
+                finished = self._share_out(waiting)
+            else:
+                finished = self._run_next(waiting)
+            for number, results in finished:
+                if isinstance(done := waiting.pop(number), Errand):
+                    done.packed = results
+                else:
+                    yield results
+
+    def _run_next(self, waiting: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:
+        number, started = next(iter(waiting)), time.perf_counter()
+        results = waiting[number].run(self.data)
+        Workers._seconds_alone += time.perf_counter() - started
+        yield number, results
+
+    def _share_out(self, waiting: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:
+        if client := self._client():
             if self._cluster is None or self._cluster.client is not client:
                 self._cluster = Cluster(client, self.data)
-            yield from self._cluster.run(tasks)
+            yield from self._cluster.run(waiting)
             return
-        waiting = dict(enumerate(tasks))
-        while waiting:
-            worthwhile = self.eager or Workers._seconds_alone > START_UP_SECONDS
-            if self.count > 1 and len(waiting) > 1 and worthwhile:
-                yield from self._share_out(waiting)
-                continue
-            started = time.perf_counter()
-            results = waiting.pop(next(iter(waiting))).run(self.data)
-            Workers._seconds_alone += time.perf_counter() - started
-            yield results
-
-    def _share_out(self, waiting: dict[int, Task]) -> Iterator[list[JobResult]]:
-        calls = [delayed(_numbered)(number, task, self.data) for number, task in waiting.items()]
+        calls = [delayed(_numbered)(number, work, self.data) for number, work in waiting.items()]
         try:
-            for number, results in self._pool()(calls):
-                del waiting[number]
-                yield results
+            yield from self._pool()(calls)
         except (BrokenProcessPool, PicklingError) as error:
             if type(error).__name__ == "TerminatedWorkerError":
                 raise InputError(
@@ -82,13 +113,16 @@ class Workers:
                 ) from error
             self.count = 1  # the model cannot be sent, so it stays here
 
+    def _client(self) -> Any:
+        return None if self.n_jobs == 1 else active_client()
+
     def _pool(self) -> Parallel:
         if self._parallel is None:
             streams = get_active_backend()[0].supports_return_generator
-            pool = Parallel(self.n_jobs, return_as="generator_unordered" if streams else "list")
+            pool = Parallel(self.count, return_as="generator_unordered" if streams else "list")
             self._parallel = self._stack.enter_context(pool)
         return self._parallel
 
 
-def _numbered(number: int, task: Task, data: Data) -> tuple[int, list[JobResult]]:
-    return number, task.run(data)
+def _numbered(number: int, work: Work, data: Data) -> tuple[int, Any]:
+    return number, work.run(data)

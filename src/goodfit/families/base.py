@@ -13,6 +13,7 @@ from goodfit.core.predictions import PredictionBlock
 from goodfit.core.settings import Setting
 
 BLOCK_VALUES = 2_000_000  # how many predicted numbers a path holds at once
+COSTLY_FROM = 500  # rows, for most ensembles and networks
 
 Blocks = Iterator[
     tuple[Array, PredictionBlock]
@@ -128,7 +129,8 @@ class Family:
     linear: bool = False  # in its inputs, so that derived features make it more flexible
     unstable: bool = False  # small changes in the rows change it much, so that bagging helps
     quadratic: bool = False  # its cost grows with the square of the rows
-    costly: bool = False  # a fit takes long enough that five folds must do
+    costly_from: float = np.inf  # rows, from which a fit takes so long that few folds must do
+    has_solver: bool = True  # that may stop short, which the search must know before it starts
     leads: bool = True  # as an early step, its axes say more than those of the last step
 
 

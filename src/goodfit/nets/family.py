@@ -1,7 +1,7 @@
 """The cures for a network. Each value costs a member of the stack, so there are few."""
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Cure, Family, Shape, Size
+from goodfit.families.base import COSTLY_FROM, Axis, Cure, Family, Shape, Size
 from goodfit.families.round_numbers import round_counts
 from goodfit.nets.estimators import Net, NetClassifier, NetRegressor
 from goodfit.nets.hyperparameters import widths_of
@@ -71,6 +71,6 @@ FAMILY = Family(
     paths=(StackPath,),
     cures=cures,
     shapes=shapes,
-    costly=True,
+    costly_from=COSTLY_FROM,
     size=lambda net, _: Size(net.network_.parameters),
 )

@@ -28,6 +28,7 @@ from goodfit.search.axes import has_gap
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.profile import ModelProfile
 from goodfit.search.rivals import MOST_FOR_PAIRS, selector, suits_splines
+from goodfit.stats.validation import LARGE_TABLE
 
 MOST_REFITS = 7  # along the main axis of a changed model
 _MENDED_BY_SCALING = ("ill_conditioned", "not_converged")
@@ -152,9 +153,11 @@ def _for_bias(profile: ModelProfile) -> Iterator[Candidate]:
 def _for_variance(profile: ModelProfile) -> Iterator[Candidate]:
     rows, family = profile.inputs[-1], profile.family
     counts = [count for count in (3, 10, 30, 300) if 2 * count <= rows.matrix.shape[1]]
-    # Trees choose their own columns, so they get one try. A booster's shapes sample them.
+    # Trees choose their own columns, so they get one try. A booster's shapes sample them, and on
+    # a large table a forest's must do too.
     tries = 3 if family.needs_scaling or family.linear else 1
-    for count in counts[-tries:] if rows.target.ndim == 1 and not family.refine else ():
+    sampled = family.refine or (family.shapes and tries == 1 and len(rows.data) >= LARGE_TABLE)
+    for count in counts[-tries:] if rows.target.ndim == 1 and not sampled else ():
         model = chain(*profile.early, selector(rows, count), profile.final)
         setting, label = (
             profile.renamed(profile.base, model),

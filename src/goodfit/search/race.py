@@ -1,7 +1,7 @@
 """Candidates measured on the same splits, a few at a time, so that the hopeless cost little."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.run import Grid
 from goodfit.engine.sweep import Status, Sweep
 from goodfit.search.candidate import Blend, Candidate, Cut
-
-Progress = Callable[[str, int, int], None]  # a stage, and how many of its tasks are done
+from goodfit.search.stage import Stage
+from goodfit.show.progress import Progress
 
 SPLITS_WITH_TRAINING_LOSS = 2  # it hardly varies between splits, and costs most to predict
 
@@ -38,6 +38,7 @@ class Race:
         self.deadline = deadline
         self.progress = progress
         self.planned = evaluator.validation.splits
+        self.first_round = self.planned[: len(self.planned.rounds()[0])]
         self.asked = 0  # how many of the planned splits were run
         self.splits: list[Split] = []  # those of them on which the user's model worked
         self.failures: list[str] = []  # its errors on the others
@@ -75,10 +76,15 @@ class Race:
     def enter(self, candidates: Iterable[Candidate]) -> None:
         self.held_out |= {each: HeldOutPredictions() for each in candidates}
 
-    def advance(self, planned: int, stage: str) -> None:
+    def advance(self, planned: int, stage: Stage) -> None:
         """Take the finishers on to the first `planned` splits."""
-        runners, splits = self.finishers, self.planned[self.asked : planned]
-        sweep, fitted = self._measure(runners, splits, len(self.splits), stage)
+        runners, splits, start = (
+            self.finishers,
+            self.planned[self.asked : planned],
+            len(self.splits),
+        )
+        self.expect(runners, planned)
+        sweep, fitted = self._measure(runners, splits, start, stage)
         usable = sweep.usable(0)
         self.failures += [
             sweep.errors.get((0, number), "")
@@ -87,37 +93,51 @@ class Race:
         ]
         self.asked = planned
         self.splits += [splits[number] for number in usable]
-        self._record(runners, fitted, sweep, usable)
-        if len(self.failures) > max(len(self.splits), len(self.planned.rounds()[0]) // 2):
+        self._record(runners, fitted, sweep, usable, start)
+        if len(self.failures) > max(len(self.splits), len(self.first_round) // 2):
             raise cannot_fit(self.own.model, self.failures[0])
 
-    def catch_up(self, candidates: Sequence[Candidate], splits: int, stage: str) -> None:
+    def catch_up(self, candidates: Sequence[Candidate], splits: int, stage: Stage) -> None:
         """Bring late entrants, which all stand at the same split, up to `splits` of the race's."""
         start = len(self.held_out[candidates[0]]) if candidates else splits
         if start < splits:
+            self.expect(candidates, splits)
             sweep, fitted = self._measure(candidates, self.splits[start:splits], start, stage)
-            self._record(candidates, fitted, sweep, range(splits - start))
+            self._record(candidates, fitted, sweep, range(splits - start), start)
+
+    def expect(self, candidates: Sequence[Candidate], start: int = 0) -> None:
+        """Let spare workers take `candidates` through the first round, from split `start` on."""
+        grids, fitted = _grids(candidates)
+        if self.deadline == np.inf:
+            self.evaluator.expect(grids, self.first_round[start:], **self._requests(fitted, True))
 
     def _measure(
-        self, candidates: Sequence[Candidate], splits: Sequence[Split], start: int, stage: str
+        self, candidates: Sequence[Candidate], splits: Sequence[Split], start: int, stage: Stage
     ) -> tuple[Sweep, list[Candidate]]:
         """The sweep, and the candidates in the order of its settings."""
-        by_model: dict[int, list[Candidate]] = {}
-        for each in candidates:
-            if not each.members:
-                by_model.setdefault(id(each.model), []).append(each)
-        fitted = [each for group in by_model.values() for each in group]
-        early = start < SPLITS_WITH_TRAINING_LOSS
+
+        def show(done: int, tasks: int) -> None:
+            planned = len(self.planned if stage is Stage.CLOSE_CALLS else self.first_round)
+            # The first splits take longest, since every candidate is still in the race.
+            stage.show(self.progress, ((start + len(splits) * done / tasks) / planned) ** 0.5)
+
+        grids, fitted = _grids(candidates)
+        show(0, 1)
         sweep = self.evaluator.measure(
-            [Grid(group[0].model, [each.setting for each in group]) for group in by_model.values()],
+            grids,
             splits,
             predictions=True,
-            train_for=[at for at, each in enumerate(fitted) if early and each.kind.own_kind],
-            refit=[at for at, each in enumerate(fitted) if each is self.own and self.refit_own],
+            **self._requests(fitted, start < SPLITS_WITH_TRAINING_LOSS),
             deadline=self.deadline if self.splits else np.inf,  # one split is always measured
-            progress=partial(self.progress, stage) if self.progress else None,
+            progress=show,
         )
         return sweep, fitted
+
+    def _requests(self, fitted: Sequence[Candidate], training_loss: bool) -> dict[str, Any]:
+        return {
+            "train_for": [at for at, c in enumerate(fitted) if training_loss and c.kind.own_kind],
+            "refit": [at for at, each in enumerate(fitted) if each is self.own and self.refit_own],
+        }
 
     def _record(
         self,
@@ -125,6 +145,7 @@ class Race:
         fitted: Sequence[Candidate],
         sweep: Sweep,
         numbers: Sequence[int],
+        start: int,
     ) -> None:
         train_losses = sweep.table("train")
         for place, candidate in enumerate(fitted):
@@ -140,7 +161,7 @@ class Race:
                     break
                 found = (outputs[name][place].copy() for name in ("predictions", "loss"))
                 record.add(sweep.splits[number].test, *found)
-                if np.isfinite(train_losses[place, number]):
+                if start < SPLITS_WITH_TRAINING_LOSS and np.isfinite(train_losses[place, number]):
                     record.train_losses.append(train_losses[place, number])
         for candidate in candidates:
             if recipe := candidate.blend or candidate.cut:
@@ -155,3 +176,13 @@ class Race:
             block = recipe.of(of_members, rows, validation.units[rows.index])
             losses = validation.loss.per_row(block, rows)[0]
             record.add(rows.index, predictions_of(block, rows.data)[0], losses)
+
+
+def _grids(candidates: Sequence[Candidate]) -> tuple[list[Grid], list[Candidate]]:
+    """The grids of the candidates that need a fit, and those in the order of the settings."""
+    by_model: dict[int, list[Candidate]] = {}
+    for each in candidates:
+        if not each.members:
+            by_model.setdefault(id(each.model), []).append(each)
+    grids = [Grid(group[0].model, [each.setting for each in group]) for group in by_model.values()]
+    return grids, [each for group in by_model.values() for each in group]

@@ -28,6 +28,8 @@ from goodfit.families.kinds import lasso, logistic
 from goodfit.families.kinds.portfolio import library_shapes
 from goodfit.families.round_numbers import round_decades
 
+TREE_ROWS = 10_000  # on a far longer table, each extra tree draws about this many
+
 
 def grid(early: Sequence[Any], final: Any, param: str, values: Sequence[Any]) -> Grid:
     model = chain(*early, final)
@@ -96,6 +98,9 @@ def extra_trees(early: Sequence[Any], rows: Rows) -> Grid:
     leaf = max(1, len(rows.data) // 2000)
     share = 0.33 if rows.matrix.shape[1] <= 60 else 0.2
     model = kind(50, min_samples_leaf=leaf, max_features=share, random_state=0)
+    if len(rows.data) > 2 * TREE_ROWS:
+        share = float(f"{TREE_ROWS / len(rows.data):.1g}")
+        model.set_params(bootstrap=True, max_samples=share, min_samples_leaf=TREE_ROWS // 2000)
     return Grid(chain(*early, model), [{}])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,52 +15,57 @@ from goodfit.search.blends import blends
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.combinations import combination
 from goodfit.search.contenders import contenders
-from goodfit.search.left_out import left_out
+from goodfit.search.left_out import left_out, screen_columns
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.rare_classes import calibration, class_weights, thresholds
 from goodfit.search.rivals import rivals
 from goodfit.search.shapes import joint_shapes, refined_shapes
+from goodfit.search.stage import Stage
 
 Proposer = Callable[[ModelProfile, Results[Candidate]], list[Candidate]]
 
 
 class Schedule:
-    def __init__(self, race: Race, profile: ModelProfile) -> None:
+    """`on_look` is called whenever there are new results to look at."""
+
+    def __init__(self, race: Race, profile: ModelProfile, on_look: Callable[[], None]) -> None:
         self.race = race
         self.profile = profile
+        self.on_look = on_look
         self.main = profile.ranges[0] if profile.ranges else None
         self.rounds = race.planned.rounds()
 
     def first_round(self, grid: Any, with_rivals: bool, ill_conditioned: bool) -> None:
         race, given = self.race, given_grid(self.profile, grid)
+        # These depend on no result, so workers that the user's model leaves idle can start on them.
+        fixed = cache(lambda: [self._propose(*[rivals] * with_rivals), self._propose(joint_shapes)])
+        if race.evaluator.workers.available > len(race.first_round):
+            race.expect([*given, *fixed()[0], *fixed()[1]])
         self._begin()
+        others, shapes = fixed()
+        memorised = screen_columns(self.profile, race.results, race.evaluator.workers)
         steps = partial(added_steps, ill_conditioned=ill_conditioned)
-        proposers: list[Proposer] = [
-            *[rivals] * with_rivals,
-            other_axes,
-            joint_shapes,
-            steps,
-            class_weights,
-        ]
-        self._join(given + self._propose(*proposers), "Remedies")
+        own_kind = self._propose(other_axes) + shapes + self._propose(steps, class_weights)
+        self._join(given + others + own_kind, Stage.REMEDIES)
         for look, stop in enumerate(stop for stop in self._looks() if stop > race.asked):
             if race.stopped:
                 return
+            self.on_look()
             self._drop(race.finishers, POLICY.later_look if look else POLICY.first_look)
-            race.advance(stop, "Remedies")
+            race.advance(stop, Stage.REMEDIES)
         if race.stopped:
             return
+        self.on_look()
         # Each is often a single long fit a split, so they run side by side.
-        wider = self._propose(wider_axis)
-        self._join(wider + self._propose(combination, left_out, calibration), "Combinations")
+        wider, without = self._propose(wider_axis), partial(left_out, memorised=memorised)
+        late = wider + self._propose(combination, without, calibration)
+        self._join(late, Stage.COMBINATIONS, safe=self._propose(refined_shapes))
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
-            self._join(self._propose(wider_axis), "A wider range")
-        race.enter(refined := self._propose(refined_shapes))
-        race.catch_up(refined, len(race.splits), "Slower learning")
-        self._join(self._propose(*[blends] * with_rivals), "Blends")
-        self._join(self._propose(thresholds), "Thresholds")
+            self._join(self._propose(wider_axis), Stage.COMBINATIONS)
+        self._join(self._propose(*[blends] * with_rivals), Stage.COMBINATIONS)
+        self._join(self._propose(thresholds), Stage.COMBINATIONS)
 
     def repeat(self, is_worthwhile: Callable[[Standings[Candidate]], bool]) -> None:
         """Run the further rounds of splits, while they may change the outcome."""
@@ -68,7 +73,7 @@ class Schedule:
             if self.race.stopped or not is_worthwhile(self.race.results.standings()):
                 return
             self._drop(self.race.finishers, POLICY.repeat, first_round=False)
-            self.race.advance(repeat.stop, "Close calls")
+            self.race.advance(repeat.stop, Stage.CLOSE_CALLS)
 
     def _begin(self) -> None:
         """The user's model, its main axis and a constant. Under a deadline, the model is first."""
@@ -78,11 +83,12 @@ class Schedule:
         first = [*main_axis(self.profile), baseline]
         race.enter([] if timed else first)
         while not race.splits and race.asked < len(race.planned):
-            race.advance(race.asked + 1 if timed or race.asked else self._looks()[0], "Your model")
+            race.advance(race.asked + 1 if timed or race.asked else self._looks()[0], Stage.OWN)
         if not race.splits:
             raise cannot_fit(race.own.model, race.failures[0])
         if timed:
-            self._join(first, "Your model")
+            self._join(first, Stage.OWN)
+        self.on_look()
 
     def _propose(self, *proposers: Proposer) -> list[Candidate]:
         found = []
@@ -101,16 +107,20 @@ class Schedule:
         # An even number of splits between looks leaves no worker of two with nothing to do.
         return sorted({first, half - (half - first) % 2, folds})
 
-    def _join(self, entrants: list[Candidate], stage: str) -> None:
-        """Let late entrants catch up with the race, and drop the hopeless on the way."""
+    def _join(
+        self, entrants: list[Candidate], stage: Stage, safe: Sequence[Candidate] = ()
+    ) -> None:
+        """Let late entrants catch up with the race, and drop the hopeless of all but the `safe`."""
         race = self.race
-        race.enter(entrants)
-        for splits in sorted({min(stop, len(race.splits)) for stop in self._looks()}):
+        race.enter(entrants := [*safe, *entrants])
+        looks = self._looks() if len(entrants) > len(safe) else self._looks()[-1:]
+        for splits in sorted({min(stop, len(race.splits)) for stop in looks}):
             race.catch_up(entrants, splits, stage)
             scored = race.results.held_out
             entrants = [each for each in entrants if len(scored.get(each, ())) >= splits]
-            if entrants and splits < len(race.splits):
-                self._drop(entrants, POLICY.late_entrant)
+            at_risk = [each for each in entrants if each not in safe]
+            if at_risk and splits < len(race.splits):
+                self._drop(at_risk, POLICY.late_entrant)
                 entrants = [each for each in entrants if each not in race.dropped]
 
     def _drop(self, at_risk: Sequence[Candidate], z: float, first_round: bool = True) -> None:

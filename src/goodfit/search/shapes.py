@@ -12,6 +12,7 @@ from goodfit.families.kinds.wrappers import inner_rows
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
+from goodfit.stats.validation import LONG_TABLE
 
 MOST_REFITS = 3  # along a shape that no path serves
 
@@ -34,6 +35,8 @@ def joint_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[Can
 
 def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
     """The best shape of the user's kind, and the best rival's if that leads them all."""
+    if len(results.validation.data) >= LONG_TABLE:  # it would take as long as all the rest
+        return []
     errors = results.errors(results.finishers)
     ranked = sorted(errors, key=errors.__getitem__)
     shapes = [each for each in ranked if each.joint and each.family.refine]

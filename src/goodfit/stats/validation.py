@@ -18,6 +18,9 @@ MOST_UNITS = 4_000  # more would only slow the bootstrap
 STRETCHES = 60  # of time, within each of which losses may move together
 CHUNKS = 10  # of rows, for a metric that can only score many at once
 SMALL_TABLE = 2_000  # rows, below which ten folds are affordable
+LARGE_TABLE = 8_000  # rows, from which a costly model is scored on only some of the folds
+LONG_TABLE = 50_000  # rows, from which one fit differs so little from another that a fold will do
+ENOUGH_CASES = 500  # held-out groups, or rows of the rarest class, for a costly model
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +40,20 @@ class Validation:
 
     @staticmethod
     def drawn(
-        data: Data, loss: Loss, cv: Any, seed: int, repeats: int = 1, most_folds: int = 10
+        data: Data, loss: Loss, cv: Any, seed: int, repeats: int = 1, costly: bool = False
     ) -> "Validation":
         """On the splits for `cv`, holding out no more rows than a precise error needs."""
         outputs = data.target.size // len(data) if data.classes is None else len(data.classes)
         most = max(min(MOST_SCORED_ROWS, 10 * MOST_SCORED_ROWS // outputs), 2_000)
         repeats = 1 if isinstance(loss.per_row, Scored) else repeats
-        folds = min(_folds(data, loss), most_folds)
+        folds = min(_folds(data, loss), 5 if costly else 10)
         drawn = draw_splits(data, folds if cv is None else cv, seed, repeats)
-        method = drawn.method
-        if cv is None and data.time is None and len(data) > most:
-            needed = max(-(-most * len(drawn.rounds()[0]) // len(data)), 2)
-            method = f"{needed} of the folds of {method}"
-            drawn = Splits(drawn[:needed])
+        method, folds = drawn.method, len(drawn.rounds()[0])
+        if cv is None and data.time is None:
+            needed = _folds_needed(data, folds, most, costly)
+            if needed < folds or len(data) > most:
+                method = f"{needed} of the folds of {method}"
+                drawn = Splits(drawn[:needed])
         each = -(-most // len(drawn.rounds()[0]))
         thinned = [Split(train, evenly(test, each)) for train, test in drawn]
         return Validation.on(data, loss, Splits(_scorable(data, loss, thinned), method), seed)
@@ -114,6 +118,18 @@ def _folds(data: Data, loss: Loss) -> int:
         return int(np.clip(len(data) // 5, 2, usual)) if loss.needs_many_rows else usual
     rarest = np.bincount(data.target)[np.unique(data.target)].min()
     return int(np.clip(rarest, 2, usual)) if loss.needs_every_class else usual
+
+
+def _folds_needed(data: Data, folds: int, rows: int, costly: bool) -> int:
+    """How many of the folds hold out enough `rows`. A costly model makes do with fewer."""
+    share = rows / len(data)
+    if costly and len(data) >= LARGE_TABLE:
+        cases = len(data) if data.groups is None else len(np.unique(data.groups))
+        if data.classes is not None:
+            cases = min(cases, np.bincount(data.target)[np.unique(data.target)].min())
+        share = min(share, ENOUGH_CASES / cases)
+    alone = len(data) >= LONG_TABLE and data.groups is None
+    return max(int(np.ceil(share * folds - 1e-9)), 1 if alone else 2)
 
 
 def _scorable(data: Data, loss: Loss, splits: Sequence[Split]) -> list[Split]:

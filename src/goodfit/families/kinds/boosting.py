@@ -16,7 +16,7 @@ from sklearn.ensemble import (
 from sklearn.utils import check_array
 
 from goodfit.core.data import Array, Inputs, Rows
-from goodfit.families.base import Axis, Family, type_name
+from goodfit.families.base import COSTLY_FROM, Axis, Family, type_name
 from goodfit.families.kinds.portfolio import scikit_learn_shapes, slower
 from goodfit.families.round_numbers import round_counts
 from goodfit.families.stages import Stages, StagesPath, at_counts
@@ -90,7 +90,14 @@ def _rounds(param: str) -> Axis:
 RATE = Axis(
     "learning_rate", 1, lambda model, _: rates_around(model.learning_rate), "training", (0, 1)
 )
-_gradient = partial(Family, "boosting", shapes=scikit_learn_shapes, refine=slower, costly=True)
+_gradient = partial(
+    Family,
+    "boosting",
+    shapes=scikit_learn_shapes,
+    refine=slower,
+    costly_from=COSTLY_FROM,
+    has_solver=False,
+)
 FAMILIES = (
     _gradient(
         HISTOGRAM,
@@ -108,6 +115,11 @@ FAMILIES = (
         paths=(StagedPath,),
     ),
     Family(
-        "boosting", ADAPTIVE, axes=(_rounds("n_estimators"), RATE), paths=(MedianPath,), costly=True
+        "boosting",
+        ADAPTIVE,
+        axes=(_rounds("n_estimators"), RATE),
+        paths=(MedianPath,),
+        costly_from=COSTLY_FROM,
+        has_solver=False,
     ),
 )

@@ -13,7 +13,7 @@ from goodfit.core.boosters import name_in_force, spellings, value_in_force
 from goodfit.core.data import Array, Inputs, Rows, take
 from goodfit.core.predictions import from_log_odds
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Declined, Family
+from goodfit.families.base import COSTLY_FROM, Axis, Declined, Family
 from goodfit.families.kinds.boosting import rates_around, rounds_around
 from goodfit.families.kinds.portfolio import library_shapes, slower
 from goodfit.families.stages import Stages, StagesPath
@@ -215,7 +215,14 @@ def _depth(library: str, values: Sequence[int], most: int) -> Axis:
 
 
 _lightgbm = partial(_axis, "lightgbm")
-_family = partial(Family, "boosting", shapes=library_shapes, refine=slower, costly=True)
+_family = partial(
+    Family,
+    "boosting",
+    shapes=library_shapes,
+    refine=slower,
+    costly_from=COSTLY_FROM,
+    has_solver=False,
+)
 FAMILIES = (
     _family(
         LightGBMPath.types,
@@ -240,5 +247,6 @@ FAMILIES = (
             _rate("catboost", np.nan),
         ),
         paths=(CatBoostPath,),
+        costly_from=100,  # its thousand rounds take a second, however few the rows
     ),
 )

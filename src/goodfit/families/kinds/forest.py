@@ -16,10 +16,20 @@ from goodfit.core.data import Array, Rows
 from goodfit.core.pipelines import fit_fresh
 from goodfit.core.predictions import from_outputs
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Blocks, Family, Path, Predictor, Shape, is_count
+from goodfit.families.base import (
+    COSTLY_FROM,
+    Axis,
+    Blocks,
+    Family,
+    Path,
+    Predictor,
+    Shape,
+    is_count,
+)
 from goodfit.families.kinds import tree
 from goodfit.families.round_numbers import round_counts
 from goodfit.families.solvers.grown import Grown
+from goodfit.stats.validation import LARGE_TABLE
 
 FORESTS = (RandomForestRegressor, RandomForestClassifier, ExtraTreesRegressor, ExtraTreesClassifier)
 MOST_LEAVES = 30_000_000  # of rows in trees, remembered from one depth to the next
@@ -87,11 +97,13 @@ def sizes(model: Any, rows: Rows) -> list[int]:
 
 
 def leaf_sizes(model: Any, rows: Rows) -> list[int]:
-    return [size for size in (1, 5, 20) if size <= len(rows) // 4]
+    sizes = (1, 5, 20) if len(rows.data) < LARGE_TABLE else (1, 20)  # the shapes lie between
+    return [size for size in sizes if size <= len(rows) // 4]
 
 
 def feature_shares(model: Any, rows: Rows) -> list[float]:
-    return [0.33] if model.max_features in (1.0, None) and rows.X.shape[1] > 2 else []
+    uses_all = model.max_features in (1.0, None) and rows.X.shape[1] > 2
+    return [0.33] if uses_all and len(rows.data) < LARGE_TABLE else []
 
 
 def shapes(model: Any, rows: Rows) -> list[Shape]:
@@ -116,5 +128,6 @@ FAMILY = Family(
     paths=(SizePath, SizeDepthPath),
     shapes=shapes,
     size=tree.size,
-    costly=True,
+    costly_from=COSTLY_FROM,
+    has_solver=False,
 )

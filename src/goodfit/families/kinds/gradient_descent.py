@@ -7,7 +7,7 @@ from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Cure, Family, Shape, Size
+from goodfit.families.base import COSTLY_FROM, Axis, Cure, Family, Shape, Size
 from goodfit.families.round_numbers import round_counts
 from goodfit.families.solvers.epochs import DescentPath, PerceptronPath
 
@@ -64,7 +64,7 @@ FAMILIES = (
         cures=early_stopping,
         shapes=shapes,
         size=size,
-        costly=True,
+        costly_from=COSTLY_FROM,
         needs_scaling=True,
     ),
     Family(

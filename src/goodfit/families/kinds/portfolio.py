@@ -18,7 +18,7 @@ from goodfit.families.base import Shape
 
 ROUNDS = (10, 20, 30, 50, 70, 100, 150)
 LEARNT_ON = 2_500  # rows, at most. Longer tables get trees that grow with the root of the rows.
-LONG_TABLE = 20_000  # rows, from which the first three shapes must do
+MANY_ROWS = 20_000  # rows, from which the first three shapes must do
 SLOWER = 3  # times, that the best shape learns when it is tried again
 MOST_ROUNDS = 1_000
 
@@ -112,7 +112,7 @@ def scikit_learn_shapes(model: Any, rows: Rows) -> list[Shape]:
             "max_features": shape["colsample_bynode"],
             "subsample": shape["subsample"],
             "l2_regularization": shape["l2"],
-            "max_leaf_nodes": 31 if len(rows.data) < LONG_TABLE else 63,
+            "max_leaf_nodes": 31 if len(rows.data) < MANY_ROWS else 63,
         }
         setting = _changed(params, {name: setting[name] for name in setting if name in params})
         found.append([{_rounds_name(model): count, **setting} for count in ROUNDS])
@@ -148,7 +148,7 @@ def _sized(table: Sequence[Setting], rows: Rows) -> list[dict[str, Any]]:
     }
     return [
         {name: grown[name](value) if name in grown else value for name, value in shape.items()}
-        for shape in (table[:3] if count >= LONG_TABLE else table)
+        for shape in (table[:3] if count >= MANY_ROWS else table)
     ]
 
 

@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.neighbors import NearestCentroid
 
 from goodfit.core.data import Rows
-from goodfit.families.base import Axis, Family, Shape
+from goodfit.families.base import COSTLY_FROM, Axis, Family, Shape
 from goodfit.families.round_numbers import round_decades
 from goodfit.families.solvers.linear import column_variances
 
@@ -57,7 +57,7 @@ FAMILIES = (
         shapes=fixed_kernels,
         needs_scaling=True,
         quadratic=True,
-        costly=True,
+        costly_from=COSTLY_FROM,
     ),
     Family("discriminant analysis", (LinearDiscriminantAnalysis,), shapes=shrinkages),
     Family(
