@@ -32,8 +32,9 @@ from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.schedule import Schedule
 from goodfit.show.progress import progress_bar
-from goodfit.stats.validation import Validation
+from goodfit.stats.validation import LARGE_TABLE, Validation
 
+FIVE_FOLDS_FROM = 500  # rows; ten folds would double the wait for little more precision
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
 
 
@@ -167,8 +168,10 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
         booster_class("lightgbm", True)  # a rival that is missing would make `good` too easy
     family = family_of(learner(model))
     costly = len(data) >= family.costly_from
-    validation = Validation.drawn(data, loss, cv, seed, _repeats(len(data), cv, costly), costly)
-    with Evaluator(validation, options.n_jobs) as evaluator:
+    folds = 5 if costly or len(data) >= FIVE_FOLDS_FROM else 10
+    repeats = _repeats(len(data), cv, costly)
+    validation = Validation.drawn(data, loss, cv, seed, repeats, folds, costly)
+    with Evaluator(validation, options.n_jobs, costly and len(data) >= LARGE_TABLE) as evaluator:
         own_fit, started = evaluator.fit_beside(model), clock.perf_counter()
         # Otherwise nothing waits for that fit, and it runs beside the first split.
         converged = own_fit.get()[1] if family.has_solver or options.budget.seconds else True

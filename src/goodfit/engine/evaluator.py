@@ -29,10 +29,10 @@ from goodfit.stats.validation import Validation
 class Evaluator:
     """Use it as a context manager, which ends its hold on the workers."""
 
-    def __init__(self, validation: Validation, n_jobs: int | None) -> None:
+    def __init__(self, validation: Validation, n_jobs: int | None, eager: bool = False) -> None:
         self.validation = validation
         self.data = validation.data
-        self.workers = Workers(validation.data, n_jobs)
+        self.workers = Workers(validation.data, n_jobs, eager)
         self.ahead = Lookahead()
 
     def __enter__(self) -> Self:

@@ -21,16 +21,17 @@ from goodfit.engine.memory import workers_that_fit
 from goodfit.engine.task import JobResult, Task
 from goodfit.families.base import is_count
 
-START_UP_SECONDS = 3.0  # about what new workers spend on imports
-LARGE_TABLE = 500_000  # cells, from which workers always pay
+# New workers spend about 3 s on imports. They pay once this process has worked twice as long alone,
+# or has met a task so long that many more seconds will follow.
+PATIENCE_SECONDS = 6.0
+LONG_TASK_SECONDS = 0.6
+MANY_CELLS = 500_000  # from which workers always pay
 
 
 class Workers:
     """Holds the workers for one table, over as many runs as a study needs."""
 
-    # Workers start once this process has spent as long alone as starting them takes. They
-    # outlive the call, so later studies find them ready.
-    _seconds_alone = 0.0
+    _seconds_alone = 0.0  # workers outlive the call, so later studies find them ready
 
     def __init__(self, data: Data, n_jobs: int | None, eager: bool = False) -> None:
         if n_jobs is not None and not (is_count(n_jobs) or is_count(-n_jobs)):
@@ -41,7 +42,7 @@ class Workers:
         if n_jobs == -1 and not active_client():
             self.count = min(self.count, workers_that_fit(data))
         self.errands: list[Errand[Any]] = []  # that wait for the next run
-        self.eager = eager or len(data) * len(data.columns) > LARGE_TABLE
+        self.eager = eager or len(data) * len(data.columns) > MANY_CELLS
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
         self._cluster: Cluster | None = None
@@ -59,7 +60,7 @@ class Workers:
     @property
     def available(self) -> int:
         """How many tasks would run at once just now."""
-        started = self.eager or Workers._seconds_alone > START_UP_SECONDS
+        started = self.eager or Workers._seconds_alone > PATIENCE_SECONDS
         return self.count if started or self._client() else 1
 
     def beside(self, function: Callable[[Data], Value]) -> Deferred[Value]:
@@ -93,7 +94,8 @@ class Workers:
     def _run_next(self, waiting: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:
         number, started = next(iter(waiting)), time.perf_counter()
         results = waiting[number].run(self.data)
-        Workers._seconds_alone += time.perf_counter() - started
+        Workers._seconds_alone += (seconds := time.perf_counter() - started)
+        self.eager |= seconds > LONG_TASK_SECONDS
         yield number, results
 
     def _share_out(self, waiting: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:

@@ -23,6 +23,7 @@ class SearchPolicy:
     own_shapes: tuple[int, int] = (4, 2)
     rival_shapes: tuple[int, int] = (2, 1)
     small_table: int = 500  # rows, below which a second shape or a refined rival seldom pays
+    large_table: int = 1_000  # rows, from which a rival is refined beside any model
     refining_reach: float = 1.05  # times the leader's error, up to which a rival is refined
     blend_reach: float = 2.0  # times the leader's loss, up to which a model may help a blend
     most_members: int = 8

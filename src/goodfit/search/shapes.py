@@ -41,7 +41,9 @@ def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[C
     ranked = sorted(errors, key=errors.__getitem__)
     shapes = [each for each in ranked if each.joint and each.family.refine]
     best = [each for each in shapes if each.kind.own_kind][:1]
-    large = len(results.validation.data) >= POLICY.small_table
+    # Beside a quick model on a small table, a rival's slower fits would be most of the wait.
+    least = POLICY.small_table if profile.own.family.refine else POLICY.large_table
+    large = len(results.validation.data) >= least
     best += [
         each
         for each in shapes[:large]

@@ -40,13 +40,19 @@ class Validation:
 
     @staticmethod
     def drawn(
-        data: Data, loss: Loss, cv: Any, seed: int, repeats: int = 1, costly: bool = False
+        data: Data,
+        loss: Loss,
+        cv: Any,
+        seed: int,
+        repeats: int = 1,
+        most_folds: int = 10,
+        costly: bool = False,
     ) -> "Validation":
         """On the splits for `cv`, holding out no more rows than a precise error needs."""
         outputs = data.target.size // len(data) if data.classes is None else len(data.classes)
         most = max(min(MOST_SCORED_ROWS, 10 * MOST_SCORED_ROWS // outputs), 2_000)
         repeats = 1 if isinstance(loss.per_row, Scored) else repeats
-        folds = min(_folds(data, loss), 5 if costly else 10)
+        folds = min(_folds(data, loss), most_folds)
         drawn = draw_splits(data, folds if cv is None else cv, seed, repeats)
         method, folds = drawn.method, len(drawn.rounds()[0])
         if cv is None and data.time is None:
