@@ -120,10 +120,21 @@ def estimators(X, y):
     )
 
 
+def without_refit(X, y):
+    X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+    tree = DecisionTreeRegressor(random_state=0).fit(X_train, y_train)
+    plain = "`cross_val_score`", seconds(cross_val_score, tree, X, y)
+    sides = {"train": (X_train, y_train), "held_out": (X_test, y_test)}
+    yield "`diagnose_fitted`, tree", seconds(goodfit.diagnose_fitted, tree, **sides), *plain
+    sides = {side: (target, tree.predict(inputs)) for side, (inputs, target) in sides.items()}
+    yield "`diagnose_predictions`", seconds(goodfit.diagnose_predictions, **sides), *plain
+
+
 def files(X, y, folder):
     reports, tree = [], DecisionTreeRegressor()
     spent = seconds(lambda: reports.append(goodfit.diagnose(tree, X, y)))
     saving = min(seconds_once(report.save, folder / "r.html") for report in reports)
+    yield "`diagnose`, tree", spent, "`cross_val_score`", seconds(cross_val_score, tree, X, y)
     yield "`save` as HTML", saving, "its diagnosis", spent
     table, model = folder / "table.csv", folder / "model.skops"
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(table, index=False)
@@ -152,7 +163,8 @@ if __name__ == "__main__":
     for rows in (500, 20_000):
         X, y = make_friedman1(rows, 12, noise=1, random_state=np.random.RandomState(rows))
         with tempfile.TemporaryDirectory() as scratch:
-            columns.append([*studies(X, y), *estimators(X, y), *files(X, y, Path(scratch))])
+            parts = studies(X, y), estimators(X, y), without_refit(X, y), files(X, y, Path(scratch))
+            columns.append([row for part in parts for row in part])
     print("| Call | Peer | Time over the peer's, 500 rows | 20,000 rows |\n|---|---|---|---|")
     for small, large in zip(*columns, strict=True):
         ratios = (f"{ours / theirs:.2f} ({ours:.3f} s)" for _, ours, _, theirs in (small, large))

@@ -97,9 +97,11 @@ def _clear_fault(standings: Standings[Candidate], candidate: Candidate, z: float
     if candidate.kind is Kind.CONSTANT:  # a model that is worse has learnt noise, or nothing
         constant_trains_worse = standings.train_share < ratio.value
         return Verdict.OVERFIT if constant_trains_worse else Verdict.UNDERFIT
-    margin = POLICY.added_step_gain if candidate.kind is Kind.ADDED_STEP else 0
-    clear = gain > (POLICY.joint_gain if candidate.joint else margin)
-    return _fault_shown_by(standings, candidate) if clear else None
+    margin = POLICY.joint_gain if candidate.joint else 0
+    if candidate.kind is Kind.ADDED_STEP:
+        only_settings = candidate.model is standings.own.model and candidate.shown
+        margin = POLICY.joint_gain if only_settings else POLICY.added_step_gain
+    return _fault_shown_by(standings, candidate) if gain > margin else None
 
 
 def _fault_shown_by(standings: Standings[Candidate], candidate: Candidate) -> Verdict:
