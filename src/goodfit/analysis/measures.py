@@ -1,5 +1,7 @@
 """The figures that people read beside the loss: RMSE and R², or accuracy, AUC and the like."""
 
+import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,7 @@ def measures_of(
     found = {"accuracy": float(metrics.accuracy(block, rows, weights)[0])}
     if ranks and np.isfinite(auc := metrics.auc(block, rows, weights)).all():
         found["AUC"] = float(auc[0])
-    positive = int(np.mean(rows.target == 0) >= RARE)  # the later class, unless the other is rare
+    positive = positive_class(rows)
     if two and (truth := rows.target == positive).any():
         flagged, masses = block.predict()[0] == positive, rows.masses
         hits = masses @ (truth & flagged)
@@ -48,14 +50,24 @@ def measures_of(
     return found
 
 
-def baseline_measures(train: Data, scored: Data) -> dict[str, float]:
-    """Of always guessing the mean, or the commonest class."""
-    guess = np.average(train.target, axis=0, weights=train.weights)
-    if train.classes is not None and scored.classes is not None:
-        places = scored.classes.searchsorted(train.classes)[train.target]
-        guess = np.bincount(places, train.weights, len(scored.classes)) / train.rows().mass
-    rows = scored.rows(evenly(np.arange(len(scored)), 20_000))
-    return measures_of(rows, np.broadcast_to(guess, (len(rows), *np.shape(guess))))
+def positive_class(rows: Rows) -> int:
+    """Of two, the one that recall and precision are about: the later, unless the other is rare."""
+    return int(np.mean(rows.target == 0) >= RARE)
+
+
+def baseline(train: Data, scored: Rows, loss: Loss) -> tuple[float, dict[str, float]]:
+    """The error and the measures of always guessing the mean, or the share of each class."""
+    data, guess = scored.data, np.average(train.target, axis=0, weights=train.weights)
+    if train.classes is not None and data.classes is not None:
+        places = data.classes.searchsorted(train.classes)[train.target]
+        guess = np.bincount(places, train.weights, len(data.classes)) / train.rows().mass
+    rows = data.rows(evenly(scored.index, 20_000))
+    guesses, error = np.broadcast_to(guess, (len(rows), *np.shape(guess))), np.nan
+    # A scorer may need a real model, or have no value for a constant.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        losses = loss.in_chunks(None).per_row(as_block(guesses[None], data), rows)[0]
+        error = float(np.average(losses, weights=rows.weights) ** loss.power)
+    return error, measures_of(rows, guesses)
 
 
 def threshold_of(model: Any) -> float | None:

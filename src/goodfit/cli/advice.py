@@ -10,12 +10,17 @@ from goodfit.core.finding import Finding
 _DECLARES = {"grouped_rows": "group", "time_order": "time"}
 
 
+def options(name: str, values: Iterable[str]) -> list[str]:
+    """The arguments that give an option once for each value."""
+    pairs = (
+        [f"--{name}={each}"] if each.startswith("-") else [f"--{name}", each] for each in values
+    )
+    return [argument for pair in pairs for argument in pair]
+
+
 def flags(name: str, columns: Iterable[str]) -> str:
     """An option for each column, ready to paste into a shell: --drop a --drop 'b c'."""
-    return " ".join(
-        f"--{name}{'=' if column.startswith('-') else ' '}{shlex.quote(column)}"
-        for column in columns
-    )
+    return shlex.join(options(name, columns))
 
 
 def for_command(finding: Finding) -> Finding:

@@ -1,7 +1,7 @@
 """From a table of predictions on disk to a diagnosis, as `goodfit audit` does it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from goodfit.checks.id_column import id_columns
 from goodfit.cli.advice import for_command
+from goodfit.cli.next_step import audit_steps
 from goodfit.cli.table_report import TableReport, TableSummary
 from goodfit.cli.task import checked_task, target_values
 from goodfit.core.data import Array
@@ -18,9 +19,8 @@ from goodfit.diagnosis.fitted.conclude import examine_fitted
 from goodfit.diagnosis.fitted.inputs import GivenRows, fitted_model
 from goodfit.diagnosis.fitted.outputs import classes_named
 from goodfit.diagnosis.options import Options
-from goodfit.diagnosis.page import describe
+from goodfit.diagnosis.page.next_step import Steps
 from goodfit.search.fitted.model import FittedModel
-from goodfit.show.page import Block, Code, Page, Text
 from goodfit.show.words import count, listing
 from goodfit.tables.kinds import kinds_of
 from goodfit.tables.options import ReadOptions, listed_names
@@ -36,15 +36,8 @@ _PARTS = {
 
 @dataclass(frozen=True, repr=False)
 class AuditReport(TableReport):
-    def page(self, pictures: bool = True) -> Page:
-        page = describe(self.diagnosis, pictures, [*self._to_type()])
-        return replace(page, preface=str(self.reading))
-
-    def _to_type(self) -> Iterator[Block]:
-        if self.diagnosis.winner and (fix := self.diagnosis.fix):
-            method = "predict_proba" if self.reading.classes else "predict"
-            yield Text("To mend the predictions in Python:")
-            yield Code(f"{fix.code}\nmended = model.{method}(predictions)")
+    def _steps(self, pictures: bool) -> Steps:
+        return audit_steps(self.diagnosis, self.command, bool(self.reading.classes))
 
 
 def audit_table(

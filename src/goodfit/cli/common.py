@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from goodfit.cli.command_line import CommandLine
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.core.files import check_outputs
 
@@ -43,10 +44,11 @@ def check_paths(report: Path | None, inputs: Iterable[Path], others: Sequence[Pa
 
 
 def deliver(result: "Result", as_json: bool, report: Path | None, failed: bool = False) -> None:
+    from goodfit.show.result import save_report
     from goodfit.show.terminal import print_page
 
     if report:
-        result.save(report)
+        save_report(result, report, str(CommandLine.typed()))
     page = None if as_json else result.page(pictures=False)
     with until_the_pipe_closes():
         if page:

@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -120,6 +120,12 @@ def apply_settings(model: Any, assignments: Sequence[str]) -> None:
         if meant is None:
             raise unknown_name("parameter", name, (each for each in full if "__" not in each))
         model.set_params(**{full[meant]: _literal(text)})
+
+
+def sets_one_of(assignment: str, parameters: Collection[str]) -> bool:
+    """Whether NAME=VALUE names one of `parameters`, in full or by a short name."""
+    name = assignment.partition("=")[0].strip()
+    return any(each in parameters for each in [name, *_SHORT_NAMES.get(name, ())])
 
 
 def _booster_names(library: str, prefix: str, booster: Any) -> dict[str, str]:

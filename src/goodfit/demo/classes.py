@@ -9,32 +9,34 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-import goodfit
-from goodfit.demo.example import Example
-from goodfit.show.page import Chart, Field, Points
+from goodfit.demo.example import Example, Rows, measure, slider
+from goodfit.show.page import Chart, Field, Points, Slider
+from goodfit.studies.sweep.axis_curve import AxisCurve
 
 FLIPPED = 0.08
 
 
-def _moons(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _moons(rows: int, seed: int) -> Rows:
     X, y = make_moons(rows, noise=0.2, random_state=seed)
     return X, y ^ (np.random.default_rng(seed).random(rows) < FLIPPED)
 
 
-def _boundary(model: Any, name: str, X: np.ndarray, y: np.ndarray) -> Chart:
+def _regions(param: str, fits: dict[int, Any], rows: Rows) -> tuple[AxisCurve, Slider]:
+    X, y = rows
     across, up = (np.linspace(column.min() - 0.2, column.max() + 0.2, 100) for column in X.T)
     mesh = np.column_stack([each.ravel() for each in np.meshgrid(across, up)])
-    regions = Field(across, up, model.predict(mesh).reshape(len(up), -1), ["one moon", "the other"])
-    title = f"{name}: {model.score(X, y):.0%} right in training, {_score(model):.0%} on new rows"
-    return Chart(title, "", "", [regions, Points(X[:, 0], X[:, 1], shade=y)])
-
-
-def _score(model: Any) -> float:
-    return float(model.score(*_moons(4000, seed=99)))
+    fields = [
+        [Field(across, up, fit.predict(mesh).reshape(len(up), -1), ["upper moon", "lower moon"])]
+        for fit in fits.values()
+    ]
+    title = "Training rows, over the model's answers"
+    frame = Chart(title, "first input", "second input", [Points(X[:, 0], X[:, 1], shade=y)])
+    curve = measure(param, fits, rows, _moons(4000, seed=99))
+    return curve, slider(curve, frame, fields)
 
 
 def boundaries() -> Example:
-    X, y = _moons(120, seed=1)
+    rows = _moons(120, seed=1)
 
     def model(degree: int) -> Any:
         logistic = LogisticRegression(C=1e6, solver="newton-cholesky", max_iter=1000)
@@ -42,28 +44,27 @@ def boundaries() -> Example:
             StandardScaler(), PolynomialFeatures(degree), StandardScaler(), logistic
         )
 
-    names = {1: "Underfit", 3: "Good", 10: "Overfit"}
-    fits = {degree: model(degree).fit(X, y) for degree in names}
-    tuned = goodfit.sweep(
-        model(3), X, y, {"polynomialfeatures__degree": [1, 2, 3, 5, 7, 10]}, cv=5, n_jobs=1
-    )
+    fits = {degree: model(degree).fit(*rows) for degree in (1, 2, 3, 4, 5, 7, 10)}
+    curve, picture = _regions("degree", fits, rows)
+    wrong = curve.held_out
     return Example(
-        f"A straight boundary cannot part two moons and gets {_score(fits[1]):.0%} of new rows "
-        f"right, while degree 3 follows them and gets {_score(fits[3]):.0%}. Degree 10 also bends "
-        f"around the {FLIPPED:.0%} of labels that are wrong, and falls to {_score(fits[10]):.0%}.",
-        [tuned.chart(), *(_boundary(fits[d], f"{names[d]}, degree {d}", X, y) for d in names)],
+        f"A straight boundary, of degree 1, cannot part two moons and gets {wrong[0]:.1f}% of new "
+        f"rows wrong, while degree {curve.values[curve.best]} follows them and gets "
+        f"{wrong[curve.best]:.1f}% wrong. Degree {max(fits)} also bends around the {FLIPPED:.0%} of "
+        f"labels that are mistaken, and gets {wrong[-1]:.1f}% wrong.",
+        [picture],
     )
 
 
 def neighbours() -> Example:
-    X, y = _moons(300, seed=2)
-    tuned = goodfit.sweep(KNeighborsClassifier(1), X, y, n_jobs=1)
-    best = tuned.best["n_neighbors"]
-    fits = {k: KNeighborsClassifier(k).fit(X, y) for k in (1, best, 200)}
+    rows = _moons(300, seed=2)
+    fits = {k: KNeighborsClassifier(k).fit(*rows) for k in (201, 101, 51, 25, 11, 5, 3, 1)}
+    curve, picture = _regions("neighbours", fits, rows)
+    wrong = curve.held_out
     return Example(
-        f"With one neighbour every training row is its own answer, wrong labels too, and "
-        f"{_score(fits[1]):.0%} of new rows come out right. A vote of {best} outvotes the wrong "
-        f"labels ({_score(fits[best]):.0%}), and a vote of 200 outvotes the pattern "
-        f"({_score(fits[200]):.0%}).",
-        [tuned.chart(), *(_boundary(fit, f"k={k}", X, y) for k, fit in fits.items())],
+        f"With one neighbour every training row is its own answer, mistaken labels too, and "
+        f"{wrong[-1]:.1f}% of new rows come out wrong. A vote of {curve.values[curve.best]} "
+        f"outvotes the mistaken labels ({wrong[curve.best]:.1f}% wrong), and a vote of {max(fits)} "
+        f"outvotes the pattern ({wrong[0]:.1f}%).",
+        [picture],
     )

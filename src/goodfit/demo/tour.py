@@ -9,8 +9,8 @@ from typing import Any
 
 from goodfit.core.errors import InputError, unknown_name
 from goodfit.demo.example import Example
-from goodfit.demo.topics import TOPICS
-from goodfit.show.page import Chart, Page, Section, Text
+from goodfit.demo.topics import CLOSING, DEFINITIONS, TOPICS
+from goodfit.show.page import Block, Chart, Contents, Page, Section, Text
 from goodfit.show.result import Result
 
 
@@ -31,15 +31,25 @@ class Tour(Result):
     examples: Mapping[str, Example]
 
     def page(self, pictures: bool = True) -> Page:
+        # The terminal gives each topic's name, by which the command shows it alone.
         sections = [
-            Section(f"{TOPICS[name][0]} ({name})", [Text(example.explanation), *example.pictures])
+            Section(
+                TOPICS[name][0] + ("" if pictures else f" ({name})"),
+                [Text(example.explanation), *example.pictures],
+            )
             for name, example in self.examples.items()
         ]
+        opening: list[Block] = [*map(Text, DEFINITIONS)]
+        if len(sections) > 1:
+            sections.append(Section("In short", [*map(Text, CLOSING)]))
+            opening.append(Contents())
         hint = "" if pictures else " Add --report tour.html to see every picture in full."
-        return Page("TOUR", f"Overfitting and its cures, computed live.{hint}", sections=sections)
+        return Page(
+            "TOUR", f"Overfitting and its cures, computed live.{hint}", "neutral", opening, sections
+        )
 
     def chart(self) -> Chart:
-        return next(iter(self.examples.values())).charts[0]
+        return next(iter(self.examples.values())).chart
 
     def _fields(self) -> Mapping[str, Any]:
         return {"topics": {name: example.explanation for name, example in self.examples.items()}}

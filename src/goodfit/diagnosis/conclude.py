@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from goodfit.analysis.label_noise import label_noise
-from goodfit.analysis.measures import agreeing_with, baseline_measures, measures_for
+from goodfit.analysis.measures import agreeing_with, baseline, measures_for
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
@@ -20,7 +20,9 @@ from goodfit.diagnosis import findings, job_findings, pictures, weak_spots
 from goodfit.diagnosis.curve import axis_curve, on_axis
 from goodfit.diagnosis.decide import Decision, decide
 from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
+from goodfit.diagnosis.evidence import with_evidence
 from goodfit.diagnosis.findings import untried
+from goodfit.diagnosis.gains import Gains, gains_of
 from goodfit.diagnosis.halves import Halves, fit_halves, study_halves
 from goodfit.diagnosis.headline import headline
 from goodfit.diagnosis.options import Options
@@ -37,6 +39,7 @@ from goodfit.search.candidate import Candidate
 from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.stage import Stage
+from goodfit.show.display_unit import DisplayUnit
 from goodfit.show.source import assignment
 from goodfit.stats.validation import LONG_TABLE
 from goodfit.studies.sweep.axis_curve import AxisCurve
@@ -92,20 +95,28 @@ def _report(
     winner, data, loss = judgement.winner, results.validation.data, results.validation.loss
     standings, given = results.standings(about), None if options.standalone_code else exam.given
     chosen = [each for each in (judgement.fix, judgement.single, winner) if each is not about]
-    tried = remedies(standings, about, chosen, given)
     training, started = evenly(np.arange(len(data)), MOST_TRAINING_ROWS_SCORED), time.perf_counter()
     train_losses, predictions = score_fitted(fitted[about], data, loss, training)
     seconds = exam.fit_seconds + (time.perf_counter() - started) * len(data) / len(training)
     tuning, luck = (None, 0.0) if options.search is None else tuning_of(options.search, results)
-    found = [*tuning_overfit(tuning), *_findings(exam, decision, seconds)]
-    found.sort(key=lambda each: not each.serious)
-    kinds = {each.kind for each in found}
 
     scores = {
         name: _score(decision, each, fitted.get(each, each.model), options, luck)
         for name, each in (("new", about), ("best", winner))
     }
     validation_error, method = scores["new"].error, _method(race, options)
+    index, held_out = results.held_out[about].by_row()
+    baseline_error, baseline_measures = baseline(data, data.rows(index), loss)
+    unit = DisplayUnit.of(loss, baseline_error)
+    errors = validation_error, scores["best"].error
+    gains = gains_of(standings, about, winner, errors, decision.optimism, unit)
+    tried = remedies(
+        gains.standings, about, chosen, given, [each.name for each in profile.ranges[:1]]
+    )
+    found = [*tuning_overfit(tuning), *_findings(exam, decision, gains, seconds)]
+    found.sort(key=lambda each: not each.serious)
+    kinds = {each.kind for each in found}
+
     if rows.splits_changed and not decision.stopped:
         shuffled = shuffled_score(
             about.estimator, results.validation, options.n_jobs, race.deadline
@@ -117,14 +128,15 @@ def _report(
         own = best_estimator if about is winner else _on_all_rows(exam, about, fitted)
         for name, each in (("new", own), ("best", best_estimator)):
             scores[name] = score_on_test_rows(each.get(), rows.test, test_loss)
+        baseline_error, baseline_measures = baseline(data, rows.test.rows(), test_loss)
         method = f"{len(rows.test):,} test rows, after choosing by {method}"
     measures = {"training": measures_for(fitted[about], data.rows(training), predictions)}
     measures |= {name: score.measures for name, score in scores.items()}
-    measures["baseline"] = baseline_measures(data, rows.test or data)
+    measures["baseline"] = baseline_measures
 
     curve = forecast = bias_variance = None
     if profile.ranges:
-        curve = axis_curve(profile.ranges[0], standings, about, validation_error, loss)
+        curve = axis_curve(profile.ranges[0], gains, float(train_losses.errors[0]), loss)
     if halves:
         forecast, bias_variance = study_halves(
             halves, results, standings, about, curve, rows.population, "no_signal" not in kinds
@@ -132,12 +144,18 @@ def _report(
     best = configured(
         winner.model, winner.setting or (profile.fixed_rounds if winner is race.own else {})
     )
-    index, held_out = results.held_out[about].by_row()
     fit = weak_spots.TrainingFit(data.rows(training), predictions)
+    drawn = _pictures(exam, decision, fitted, curve)
     return Diagnosis(
         verdict=judgement.verdict,
         headline=headline(
-            decision.standings, judgement, len(rows.data), kinds, options.report_on_best
+            decision.standings,
+            judgement,
+            len(rows.data),
+            kinds,
+            options.report_on_best,
+            gains,
+            measures["training"],
         ),
         model=about.name,
         loss=loss.name,
@@ -150,6 +168,7 @@ def _report(
         validation_error=validation_error,
         shuffled_error=scores["shuffled"].error if "shuffled" in scores else None,
         best_error=scores["best"].error,
+        baseline_error=baseline_error,
         remedies=list(tried.values()),
         fix=tried.get(judgement.fix),
         winner=tried.get(winner),
@@ -164,8 +183,8 @@ def _report(
         forecast=forecast,
         bias_variance=bias_variance,
         best_code=assignment(best, {}, {}),
-        shown_as_root=loss.target_power * loss.power == 2,
-        pictures=_pictures(exam, decision, fitted, curve, measures),
+        unit=unit,
+        pictures=with_evidence(drawn, results, gains, judgement, fitted[about]),
         segments=weak_spots.segments(results, about, fit, rows.row_numbers),
         tuning=tuning,
         _predictions=weak_spots.held_out_table(
@@ -205,7 +224,9 @@ def _on_all_rows(
     return Deferred(lambda: fit_on_all(candidate.estimator, whole, seed)[0])
 
 
-def _findings(exam: Examination, decision: Decision, seconds: float) -> Iterator[Finding]:
+def _findings(
+    exam: Examination, decision: Decision, gains: Gains, seconds: float
+) -> Iterator[Finding]:
     """`seconds` is what it takes to fit the model and apply it to the rows of the race."""
     standings, winner, validation = (
         decision.standings,
@@ -220,10 +241,10 @@ def _findings(exam: Examination, decision: Decision, seconds: float) -> Iterator
     )
     yield from no_signal
     if not exam.options.report_on_best:
-        yield from findings.of_verdict(standings, decision.judgement, signal=not no_signal)
+        yield from findings.of_verdict(standings, decision.judgement, gains, signal=not no_signal)
     if decision.about is standings.own:
         yield from exam.solver_findings.get()
-    yield from weak_spots.of_left_out(standings, validation.data)
+    yield from weak_spots.of_left_out(standings, gains, validation.data)
     if not decision.stopped:
         yield from job_findings.naive_baseline(decision.results, decision.about)
         yield from job_findings.miscalibrated(decision.results, decision.about)
@@ -242,11 +263,10 @@ def _pictures(
     decision: Decision,
     fitted: dict[Candidate, Any],
     curve: AxisCurve | None,
-    measures: dict[str, dict[str, float]],
 ) -> Pictures:
     def drawn_by(view: pictures.HeldOutView) -> Pictures:
         shown = {each: fitted.get(each) for each in (decision.about, decision.judgement.winner)}
-        of_fit = pictures.fit_charts(view, shown, measures)
+        of_fit = pictures.fit_charts(view, shown)
         if curve is None:
             return Pictures(of_fit=of_fit)
         line = on_axis(exam.profile.ranges[0], decision.standings)
@@ -255,7 +275,8 @@ def _pictures(
             if decision.stopped
             else pictures.weights_picture(exam.profile, fitted[exam.race.own], curve, line)
         )
-        return Pictures([pictures.slider(view, curve, line), *weights], of_fit)
+        frame, fits = pictures.along_axis(view, curve, line)
+        return Pictures(of_fit, frame, fits, [*weights])
 
     if not decision.stopped and pictures.InputView.suits(decision.results.validation.data):
         with suppress(Exception):  # the model may refuse the points of a mesh, as an encoder does

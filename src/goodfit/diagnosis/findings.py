@@ -9,6 +9,7 @@ from goodfit.core.errors import first_line
 from goodfit.core.finding import Finding
 from goodfit.core.settings import short_name
 from goodfit.core.verdict import Verdict
+from goodfit.diagnosis.gains import Gains
 from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement
 from goodfit.search.axes import GIVEN_GRID
@@ -36,13 +37,13 @@ KINDS = (
 
 
 def of_verdict(
-    standings: Standings[Candidate], judgement: Judgement, signal: bool
+    standings: Standings[Candidate], judgement: Judgement, gains: Gains, signal: bool
 ) -> Iterator[Finding]:
     gap, winner = 1 - standings.train_share, judgement.winner
     if judgement.verdict is Verdict.GOOD and gap > POLICY.notable_gap and signal:
         yield Finding(
             "harmless_gap",
-            f"The error on the training rows is {gap:.0%} lower than on new rows. That gap is "
+            "The model does better on its training rows than on new ones. That gap is "
             "harmless: no simpler setting did clearly better on new rows.",
             figures={"train_share": standings.train_share},
         )
@@ -50,8 +51,8 @@ def of_verdict(
     if winner.kind is Kind.RIVAL and gain >= POLICY.notable_rival:
         yield Finding(
             "better_model",
-            f"Another kind of model, {winner.name}, has {gain:.0%} less error than the best "
-            "fix within this kind.",
+            f"Another kind of model, {winner.name}, has "
+            f"{gains.in_words(winner, than=judgement.fix)} than the best fix within this kind.",
             figures={"gain": gain},
         )
 

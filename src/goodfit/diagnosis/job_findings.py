@@ -11,6 +11,7 @@ from goodfit.core.predictions import Values
 from goodfit.diagnosis.policy import POLICY
 from goodfit.search.candidate import Candidate
 from goodfit.search.rare_classes import recalibration
+from goodfit.show.display_unit import DisplayUnit
 
 
 def naive_baseline(results: Results[Candidate], about: Candidate) -> Iterator[Finding]:
@@ -29,10 +30,12 @@ def naive_baseline(results: Results[Candidate], about: Candidate) -> Iterator[Fi
     )
     name = min(ratios, key=lambda each: np.nan_to_num(ratios[each].value, nan=np.inf))
     if (gain := 1 - ratios[name].value) >= 0:
+        own = results.errors([about])[about]
+        better = DisplayUnit.of(loss).gain(ratios[name].value, own)
         of_series = "" if data.series is None else " of each series"
         yield Finding(
             "naive_baseline",
-            f"Repeating {name}{of_series} has {gain:.0%} less error than {about.name}.",
+            f"Repeating {name}{of_series} has {better} than {about.name}.",
             advice="Give the model that value as a column, or let it predict the change from it.",
             serious=ratios[name].bound(POLICY.luck) < 1 - POLICY.setting_gain,
             figures={"gain": gain},
@@ -45,7 +48,7 @@ def miscalibrated(results: Results[Candidate], about: Candidate) -> Iterator[Fin
         yield Finding(
             "miscalibrated",
             f"The probabilities are {'too sure' if too_sure else 'not sure enough'}: matched to "
-            f"how often the classes occur, they have {1 - share:.0%} less error on other rows.",
+            "how often the classes occur, they have clearly less error on other rows.",
             figures={"gain": 1 - share},
         )
 

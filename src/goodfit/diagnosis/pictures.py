@@ -14,18 +14,22 @@ from goodfit.core.pipelines import steps_of
 from goodfit.core.predictions import Live, predictions_of
 from goodfit.core.settings import within
 from goodfit.core.splits import Split, Splits, evenly
+from goodfit.diagnosis.class_pictures import confusion
 from goodfit.engine.evaluator import Evaluator
 from goodfit.engine.fit_context import captured_warnings
 from goodfit.engine.linear_fits import converged_fit
 from goodfit.engine.run import Grid
 from goodfit.search.candidate import Candidate
 from goodfit.search.profile import ModelProfile
-from goodfit.show.page import Chart, Field, Line, Mark, Points, Role, Slider, Stop
-from goodfit.show.words import number
+from goodfit.show.page import Block, Chart, Field, Line, Mark, Matrix, Points, Role, Text
 from goodfit.stats.validation import Validation
 from goodfit.studies.sweep.axis_curve import AxisCurve
 from goodfit.studies.sweep.weights import named_weights, weights_chart
 
+CALIBRATION = (
+    "A calibration plot shows whether probabilities can be taken at their word. Of the rows that "
+    "were given 0.8, 80% should come true; a line flatter than the diagonal is too sure."
+)
 MOST_POINTS = 600
 MOST_CELLS_FOR_WEIGHTS = 300_000
 
@@ -38,14 +42,24 @@ class HeldOutView:
     def __init__(self, results: Results[Candidate]) -> None:
         self.results, self.data = results, results.validation.data
         self.truth = _first(self.data.target)
+        self.needs_probabilities = self.data.classes is not None
+        self.subject = "Calibration" if self.needs_probabilities else "Predicted against actual"
+
+    def can_draw(self, candidate: Candidate) -> bool:
+        return not self.needs_probabilities or hasattr(candidate.model, "predict_proba")
 
     def frame(self, title: str, marks: Sequence[Mark] = ()) -> Chart:
         if self.data.classes is None:
             ends, labels = self._range(), ("actual", "predicted, when held out")
         else:
             ends, labels = (0.0, 1.0), ("predicted probability", "share that came true")
-        perfect = Line(ends, ends, "perfect", "truth", dashed=True)
-        return Chart(title, *labels, [perfect, *marks], y_range=ends)
+        perfect = Line(
+            np.linspace(*ends, 3), np.linspace(*ends, 3), "perfect", "truth", dashed=True
+        )
+        margin = 0.03 * (ends[1] - ends[0])
+        return Chart(
+            title, *labels, [perfect, *marks], y_range=(ends[0] - margin, ends[1] + margin)
+        )
 
     def fit_of(self, candidate: Candidate, fitted: Any, role: Role) -> Mark:
         rows, predictions = self.results.held_out[candidate].by_row()
@@ -60,7 +74,7 @@ class HeldOutView:
         sizes = np.bincount(bins)
         full = sizes >= min(5, sizes.max())
         x, y = (np.bincount(bins, each)[full] / sizes[full] for each in (proba, happened))
-        return Line(x, y, "", role)
+        return Line(x, y, "held-out rows, in bins", "held_out" if role == "yours" else role)
 
     def fits_along(self, line: Sequence[Candidate]) -> list[Mark]:
         return [self.fit_of(each, None, "held_out") for each in line]
@@ -77,6 +91,8 @@ class InputView(HeldOutView):
         super().__init__(results)
         data, self.X = self.data, dense(self.data.matrix)
         self.overlays = self.X.shape[1] == 1
+        self.needs_probabilities = False
+        self.subject = "The fitted curve" if self.overlays else "Decision regions"
         steps = 200 if self.overlays else 60
         self.axes = [np.linspace(column.min(), column.max(), steps) for column in self.X.T]
         # The mesh joins the table as rows to hold out, so that the fast paths serve it too.
@@ -120,44 +136,36 @@ class InputView(HeldOutView):
 
     def _on_mesh(self, predictions: Array, role: Role) -> Mark:
         if self.overlays:
-            label = {"yours": "as it is", "best": "after the remedy"}.get(role, "")
+            label = {"yours": "as it is", "best": "after the remedy"}.get(role, "the fit")
             return Line(self.axes[0], predictions.reshape(len(predictions), -1)[:, -1], label, role)
         names, (x, y) = [str(label) for label in np.asarray(self.data.classes)], self.axes
         return Field(x, y, predictions.argmax(axis=1).astype(np.uint8).reshape(len(y), -1), names)
 
 
-def fit_charts(
-    view: HeldOutView, fitted: Mapping[Candidate, Any], measures: Mapping[str, Mapping[str, float]]
-) -> list[Chart]:
+def fit_charts(view: HeldOutView, fitted: Mapping[Candidate, Any]) -> list[Block]:
     """`fitted` holds the model that the report is about, and then the winner if that is another."""
-    name = "R²" if "R²" in measures["new"] else "accuracy"
-    old, new = (f"{name} {measures[rows][name]:.2f}" for rows in ("new", "best"))
     roles: list[Role] = ["yours", "best"]
-    before, *after = (
-        view.fit_of(*each, role) for each, role in zip(fitted.items(), roles, strict=False)
-    )
-    if not after:
-        return [view.frame(f"{next(iter(fitted)).name}: {old} on new rows", [before])]
-    if view.overlays:
-        return [view.frame(f"The remedy takes new rows from {old} to {new}", [before, *after])]
-    return [
-        view.frame(f"Before: {old} on new rows", [before]),
-        view.frame(f"After the best remedy: {new}", after),
-    ]
+    marks = {
+        rows: view.fit_of(*each, role)
+        for rows, role, each in zip(("new", "best"), roles, fitted.items(), strict=False)
+        if view.can_draw(each[0])
+    }
+    if len(marks) == 2 and view.overlays:
+        return [view.frame(f"{view.subject}, before and after the best remedy", [*marks.values()])]
+    whose = {"new": next(iter(fitted)).name, "best": "after the best remedy"}
+    charts = [view.frame(f"{view.subject}: {whose[rows]}", [mark]) for rows, mark in marks.items()]
+    return [*charts, *[Text(CALIBRATION, muted=True)] * bool(charts and view.needs_probabilities)]
 
 
-def slider(view: HeldOutView, curve: AxisCurve, line: Sequence[Candidate]) -> Slider:
-    stops = [
-        Stop(
-            curve.label(at),
-            f"{curve.loss}: {number(curve.train[at])} on the training rows, "
-            f"{number(curve.held_out[at])} on new rows",
-            [[Points([at, at], [curve.train[at], curve.held_out[at]])], [fit]],
-        )
-        for at, fit in enumerate(view.fits_along(line))
-    ]
-    charts = [curve.chart(), view.frame(f"The fit at the chosen {curve.param}")]
-    return Slider("Drag to try", charts, stops, curve.own or 0)
+def along_axis(
+    view: HeldOutView, curve: AxisCurve, line: Sequence[Candidate]
+) -> tuple[Chart | None, Sequence[Sequence[Mark] | Matrix]]:
+    """A frame and the fit at each value, or else a confusion matrix for each."""
+    if not view.can_draw(line[0]):
+        title = f"Confusion matrix at this {curve.param}"
+        return None, [confusion(title, view.results, each) for each in line]
+    frame = view.frame(f"{view.subject} at this {curve.param}")
+    return frame, [[fit] for fit in view.fits_along(line)]
 
 
 def weights_picture(

@@ -1,6 +1,6 @@
 """The candidates that were tried, as users see them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sklearn.pipeline import Pipeline
@@ -15,12 +15,17 @@ from goodfit.show.source import assignment
 
 
 def remedies(
-    standings: Standings[Candidate], about: Candidate, chosen: Sequence[Candidate], given: Any
+    standings: Standings[Candidate],
+    about: Candidate,
+    chosen: Sequence[Candidate],
+    given: Any,
+    drawn: Collection[str],
 ) -> dict[Candidate, Remedy]:
     """The best candidate of each group and direction, best first.
 
     The `chosen` ones stand for their groups, and the one that the report is `about` is no remedy.
     `given` is the model that the reader has in a variable, if any, for the code to start from.
+    The groups that are `drawn` as a curve give the lowest point of it, on however few splits.
     """
 
     def group(candidate: Candidate) -> tuple[str, str]:
@@ -29,8 +34,9 @@ def remedies(
         ) if candidate.kind is Kind.SETTING else ""
 
     best: dict[tuple[str, str], Candidate] = {}
-    finishers, model = set(standings.finishers), standings.own.model
-    for each in sorted(standings.ratios, key=lambda c: (c not in finishers, standings.value(c))):
+    model = standings.own.model
+    preferred = {*standings.finishers, *(each for each in standings.ratios if each.group in drawn)}
+    for each in sorted(standings.ratios, key=lambda c: (c not in preferred, standings.value(c))):
         best.setdefault(group(each), each)
     best |= {group(each): each for each in chosen}
     best.pop(group(about))
@@ -43,11 +49,18 @@ def remedies(
             cures(standings, each),
             dict(each.setting) if each.model is model else None,
             each.change,
+            listed_group(each),
         )
         for each in sorted(
             {*best.values(), *chosen}, key=lambda c: (standings.value(c), c.description)
         )
     }
+
+
+def listed_group(candidate: Candidate) -> str:
+    if candidate.joint:
+        return f"shapes of {candidate.name}"
+    return candidate.group if candidate.kind is Kind.CONSTANT else candidate.description
 
 
 def cures(standings: Standings[Candidate], candidate: Candidate) -> str:

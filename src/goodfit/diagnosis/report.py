@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from goodfit.diagnosis.page import describe, remedies_chart
+from goodfit.diagnosis.page.layout import describe
+from goodfit.diagnosis.page.remedies import remedies_chart
 from goodfit.diagnosis.summary import Remedy, Summary
 from goodfit.show.page import Chart, Page
 from goodfit.show.result import Result
@@ -12,7 +13,7 @@ _NOT_STORED = (
     "forecast",
     "bias_variance",
     "best_code",
-    "shown_as_root",
+    "unit",
     "pictures",
     "_predictions",
     "_best_estimator",
@@ -34,6 +35,8 @@ class Diagnosis(Summary, Result):
         The model's and the best estimator's mean `loss` on new rows. With test rows, on those.
     train_error : float
         The model's mean loss on its training rows.
+    baseline_error : float
+        The mean loss of always predicting the mean, or the share of each class.
     measures : dict
         RMSE and R², or accuracy and AUC, for the "training" rows, "new" rows and the "best" model.
     remedies : list of Remedy
@@ -75,7 +78,7 @@ class Diagnosis(Summary, Result):
         return describe(self, pictures)
 
     def chart(self) -> Chart:
-        return self.curve.chart() if self.curve else remedies_chart(self)
+        return self.curve.chart(self.unit) if self.curve else remedies_chart(self)
 
     def __repr__(self) -> str:
         return f"<Diagnosis {self.verdict}: {self.headline}>"

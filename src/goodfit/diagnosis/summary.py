@@ -12,7 +12,8 @@ from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
 from goodfit.core.settings import Setting
 from goodfit.core.verdict import Verdict
-from goodfit.show.page import Chart, Slider
+from goodfit.show.display_unit import DisplayUnit
+from goodfit.show.page import Block, Chart, Mark, Matrix
 from goodfit.show.words import count, number
 from goodfit.studies.bias_variance.result import BiasVariance
 from goodfit.studies.forecast.result import Forecast
@@ -30,6 +31,7 @@ class Remedy:
     cures: str  # "variance", "bias", or "" for another kind of model
     setting: Setting | None = field(repr=False)  # if `set_params` is all it takes
     change: str = field(repr=False)  # the description, as it follows "with"
+    group: str = field(repr=False)  # a page lists only the best remedy of each
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,13 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Pictures:
-    along_axis: Sequence[Slider | Chart] = ()
-    of_fit: Sequence[Chart] = ()
+    of_fit: Sequence[Block] = ()
+    frame: Chart | None = None  # in which to draw `along_axis`, unless those are matrices
+    along_axis: Sequence[Sequence[Mark] | Matrix] = ()  # the fit at each value of the curve
+    of_weights: Sequence[Chart] = ()
+    of_classes: Sequence[Block] = ()
+    of_shapes: Sequence[Block] = ()
+    of_rival: Sequence[Block] = ()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,6 +79,7 @@ class Summary:
     validation_error: Estimate
     shuffled_error: Estimate | None
     best_error: Estimate
+    baseline_error: float  # of a constant; NaN if the loss cannot score one
     remedies: list[Remedy]
     fix: Remedy | None
     winner: Remedy | None
@@ -86,7 +94,7 @@ class Summary:
     forecast: Forecast | None
     bias_variance: BiasVariance | None
     best_code: str  # builds the best estimator from nothing
-    shown_as_root: bool  # a squared error, whose root is in the target's own units
+    unit: DisplayUnit
     pictures: Pictures
     segments: list[Segment]
     tuning: Tuning | None
@@ -111,6 +119,10 @@ class Summary:
             return self.fix
         enough = self.fix.gain.value / 2
         return next((each for each in self.remedies if each.setting and each.gain >= enough), None)
+
+    @property
+    def has_test_rows(self) -> bool:
+        return self.error != self.validation_error
 
     def may_have(self, kind: str) -> bool:
         """As `has`, or the check for `kind` failed or lacked rows."""

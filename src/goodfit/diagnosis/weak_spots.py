@@ -19,9 +19,11 @@ from goodfit.core.losses import Loss
 from goodfit.core.pipelines import steps_of
 from goodfit.core.predictions import as_block
 from goodfit.core.splits import Split
+from goodfit.diagnosis.gains import Gains
 from goodfit.diagnosis.policy import POLICY
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.left_out import LEFT_OUT
+from goodfit.show.display_unit import DisplayUnit
 from goodfit.show.words import listing, number
 from goodfit.stats.validation import Validation
 
@@ -67,7 +69,8 @@ def segments(
         if not facts and np.isfinite(train_error):
             facts.append("The model misses its training rows there too.")
         if rival and (ratio := there.ratios(0)[1]).bound(1) < 1 - RIVAL_GAIN:
-            facts.append(f"The best rival, {rival.name}, has {1 - ratio.value:.0%} less error.")
+            better = DisplayUnit.of(loss).gain(ratio.value, error.value)
+            facts.append(f"The best rival, {rival.name}, has {better}.")
         elif rival:
             facts.append("The best rival does no better.")
         described.append(
@@ -114,7 +117,7 @@ def memorised_column(
     )
 
 
-def of_left_out(standings: Standings[Candidate], data: Data) -> Iterator[Finding]:
+def of_left_out(standings: Standings[Candidate], gains: Gains, data: Data) -> Iterator[Finding]:
     """Shuffling only names suspects. The race shows whether the model can do without them."""
     for candidate in (each for each in standings.ratios if each.group == LEFT_OUT):
         own, gain = standings.own, 1 - standings.value(candidate)
@@ -125,7 +128,7 @@ def of_left_out(standings: Standings[Candidate], data: Data) -> Iterator[Finding
                 str(each) if hasattr(data.X, "columns") else data.columns[each] for each in names
             ]
             it = "it" if len(columns) == 1 else "them"
-            evidence = f"Without {it}, the error on new rows is {max(gain, 0):.0%} lower."
+            evidence = f"Without {it}, the model has {gains.in_words(candidate, than=own)}."
             advice = f"Leave {it} out, or make {it} coarser."
             yield memorised_column(columns, evidence, advice, gain=gain)
 

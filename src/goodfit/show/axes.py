@@ -10,7 +10,7 @@ from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 from rich.cells import cell_len
 
-from goodfit.show.page import Chart
+from goodfit.show.page import Chart, Marker
 from goodfit.show.series import Floats, drawable
 from goodfit.show.text import printable, shorten
 
@@ -108,7 +108,7 @@ class _PlainFormatter(Formatter):
     def __call__(self, x: float, pos: int | None = None) -> str:
         if abs(x) <= self.zero:
             return "0"
-        if not 1e-4 <= abs(x) < 1e9:
+        if not 1e-7 <= abs(x) < 1e12:
             return (
                 np.format_float_scientific(x, 11, trim="-", exp_digits=1)
                 .replace("+", "")
@@ -118,13 +118,17 @@ class _PlainFormatter(Formatter):
 
 
 def _ticks_that_fit(ax: Axes, chart: Chart) -> tuple[list[float], list[str]]:
-    """As many of the chart's own ticks as fit."""
+    """As many of the chart's own ticks as fit, by preference those under a marker and the ends."""
     x = drawable([place for place, _ in chart.x_ticks], chart.log_x)
     labels = [shorten(printable(label), LONGEST_TICK) for _, label in chart.x_ticks]
     along = x_fractions(ax, x)
-    gap = (max(map(text_width, labels)) + FONT_SIZE) / size(ax)[0]
+    reach = np.array([text_width(each) + FONT_SIZE for each in labels]) / size(ax)[0] / 2
+    order = [tick for tick in np.argsort(along) if -1e-9 <= along[tick] <= 1 + 1e-9]
+    markers = [mark.x for mark in chart.marks if isinstance(mark, Marker)]
+    marked = [tick for place in markers for tick in order if x[tick] == place]
     kept: list[int] = []
-    for tick in np.argsort(along):
-        if -1e-9 <= along[tick] <= 1 + 1e-9 and (not kept or along[tick] - along[kept[-1]] >= gap):
+    for tick in (*marked, *order[:1], *order[-1:], *order):
+        if all(abs(along[tick] - along[each]) >= reach[tick] + reach[each] for each in kept):
             kept.append(tick)
+    kept.sort(key=along.__getitem__)
     return list(x[kept]), [labels[tick] for tick in kept]

@@ -19,7 +19,7 @@ NARROWEST = 12
 
 # Shapes tell the marks apart; colour only helps.
 _GLYPHS = {"train": "·", "held_out": "•"}
-_OTHER_GLYPHS = "+xo#=~"
+_OTHER_GLYPHS = "+xo#=~*"
 _MARKER_GLYPHS = "▲◆■▼!"
 _STYLES = {"train": "blue", "held_out": "yellow", "best": "green", "simplest": "cyan"}
 

@@ -45,7 +45,7 @@ def draw(chart: Chart, ax: Axes | None = None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        height = max(4.8, 1.2 + 0.5 * interval_rows(chart.marks))
+        height = max(4.8, 1.6 + 0.65 * interval_rows(chart.marks))
         layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)
         _, ax = pyplot.subplots(figsize=(7, height), layout=layout)
     *paper, opacity = to_rgba(ax.get_facecolor())

@@ -3,22 +3,24 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from datetime import date
 from functools import cache
 from html import escape
+from importlib.metadata import version
 from importlib.resources import files
 from itertools import groupby
 
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from goodfit.show.page import Block, Page
-from goodfit.show.palette import DARK, LIGHT
+from goodfit.show.page import Block, Matrix, Page
+from goodfit.show.palette import DARK, LIGHT, ROLES
 from goodfit.show.pictures import picture
 from goodfit.show.text import printable, printable_lines
 
 
 def to_html(page: Page) -> str:
-    return _template().render(page=page)
+    return _template().render(page=page, today=date.today())
 
 
 def to_notebook(page: Page) -> str:
@@ -42,7 +44,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(runs=_runs, lines=printable_lines)
+    environment.filters.update(runs=_runs, kind=_kind, along=_along, lines=printable_lines)
     return environment.from_string(
         html,
         globals={
@@ -52,10 +54,22 @@ def _template() -> Template:
             "light": LIGHT,
             "dark": DARK,
             "picture": picture,
+            "version": version("goodfit"),
+            "roles": ROLES,
         },
     )
 
 
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
-    """Consecutive blocks of one type, with its name, so that they can be laid side by side."""
-    return [(kind.__name__.lower(), list(run)) for kind, run in groupby(blocks, type)]
+    """Consecutive blocks of one kind, so that they can be laid side by side."""
+    runs = groupby(blocks, lambda block: "chart" if isinstance(block, Matrix) else _kind(block))
+    return [(kind, list(run)) for kind, run in runs]
+
+
+def _kind(block: Block) -> str:
+    return type(block).__name__.lower()
+
+
+def _along(value: float) -> float:
+    """A bar's value as a percentage of its cell's width."""
+    return round(50 + 50 * min(1, max(-1, value)), 1)

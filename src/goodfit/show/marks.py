@@ -10,18 +10,31 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import NDArray
 
 from goodfit.show.axes import LITERAL, characters_across
-from goodfit.show.page import Chart, Field, Intervals, Line, Mark, Marker, Points, Region, Stack
+from goodfit.show.page import (
+    Chart,
+    Cursor,
+    Field,
+    Intervals,
+    Line,
+    Mark,
+    Marker,
+    Points,
+    Region,
+    Stack,
+)
 from goodfit.show.palette import ROLES, SERIES
 from goodfit.show.series import Floats, downsample, drawable
 from goodfit.show.shading import Shading
-from goodfit.show.text import printable, shorten
+from goodfit.show.text import printable, wrapped
 
 MOST_POINTS = 2000
 MOST_CELLS = 128
 FEW_POINTS = 16
+LABEL_LINES, LINE_HEIGHT = 2, 13  # of an interval's label; in points
 
 _DASHES = ("-", "--", ":", "-.")
 # Markers differ in line style and symbol as well as in colour.
@@ -58,6 +71,8 @@ class Painter:
                     self._field(mark)
                 case Marker():
                     self._marker(mark)
+                case Cursor():
+                    self._cursor(mark)
                 case Region():
                     # Painted after the limits are set, since a region may be unbounded.
                     ends = drawable([mark.start, mark.stop], self.chart.log_x)
@@ -85,8 +100,8 @@ class Painter:
             y[kept],
             color=colour,
             linestyle="--" if line.dashed else dash,
-            linewidth=0.8 if line.faint else 1.8 if len(kept) < 400 else 1.1,
-            alpha=0.3 if line.faint else 1,
+            linewidth=0.9 if line.faint else 1.8 if len(kept) < 400 else 1.1,
+            alpha=0.6 if line.faint else 1,
             marker="o" if dotted else "",
             zorder=_POINTS if line.faint else _CURVE,
         )
@@ -108,6 +123,7 @@ class Painter:
             (5, 0.9) if len(kept) <= 100 else (3.6, 0.8) if len(kept) <= 600 else (2.6, 0.7)
         )
         style = {"linestyle": "", "marker": "o", "markersize": size, "alpha": alpha}
+        zorder = _LABEL if len(kept) <= FEW_POINTS else _POINTS  # a curve must not hide these few
         levels = np.full(len(kept), -1)
         if points.shade is not None:
             levels = self.shading.levels(points.shade)[kept]
@@ -115,7 +131,7 @@ class Painter:
         colours = [*self.shading.colours, self.palette[ROLES[points.role]]]
         for level in np.unique(levels):
             rows = kept[levels == level]
-            self._plot(x[rows], y[rows], color=colours[level], zorder=_POINTS, **style)
+            self._plot(x[rows], y[rows], color=colours[level], zorder=zorder, **style)
         self._key(points.label, Line2D([], [], color=colours[-1], linestyle="", marker="o"))
 
     def _stack(self, stack: Stack, most: int) -> None:
@@ -140,16 +156,21 @@ class Painter:
             self._plot([low[row], high[row]], [row, row], linewidth=4, alpha=0.4, **style)
             self._plot([values[row]], [row], marker="o", markersize=7.5, **style)
             # The label goes above its row, so that it takes no width from a narrow chart.
-            self.ax.text(
-                0,
-                row - 0.22,
-                shorten(printable(label), characters_across(self.ax)),
-                transform=self.ax.get_yaxis_transform(),
-                color=self.palette["ink"],
-                bbox={"facecolor": self.palette["paper"], "linewidth": 0, "pad": 0.5},
-                zorder=_LABEL,
-                **LITERAL,
-            )
+            lines = wrapped(printable(label), characters_across(self.ax), LABEL_LINES)
+            for above, line in enumerate(reversed(lines)):
+                rise = ScaledTranslation(
+                    0, (8 + above * LINE_HEIGHT) / 72, self.ax.figure.dpi_scale_trans
+                )
+                self.ax.text(
+                    0,
+                    row,
+                    line,
+                    transform=self.ax.get_yaxis_transform() + rise,
+                    color=self.palette["ink"],
+                    bbox={"facecolor": self.palette["paper"], "linewidth": 0, "pad": 0.5},
+                    zorder=_LABEL,
+                    **LITERAL,
+                )
 
     def _field(self, mark: Field) -> None:
         x, y = drawable(mark.x, self.chart.log_x), drawable(mark.y, self.chart.log_y)
@@ -186,6 +207,19 @@ class Painter:
             zorder=_MARKER + 0.1 * (symbol != "^"),
         )
         self._key(marker.label, line)
+
+    def _cursor(self, cursor: Cursor) -> None:
+        if np.isnan(drawable(cursor.x, self.chart.log_x)):
+            return
+        amber = self.palette["amber"]
+        band = self.ax.axvline(cursor.x, color=amber, linewidth=7, alpha=0.55, zorder=_POINTS)
+        self._key("the slider", band)
+        y = drawable(cursor.y, self.chart.log_y)
+        if self.chart.y_range:  # a ring on the edge shows whole, and one beyond it not at all
+            y = y[(y >= min(self.chart.y_range)) & (y <= max(self.chart.y_range))]
+        for colour, size in ((self.palette["ink"], 11), (amber, 7)):
+            style = {"linestyle": "", "marker": "o", "markersize": size, "zorder": _LABEL}
+            self._plot(np.full(len(y), cursor.x), y, color=colour, clip_on=False, **style)
 
     def _plot(self, x: Any, y: Any, **style: Any) -> Line2D:
         plain: dict[str, Any] = {

@@ -85,7 +85,15 @@ class Marker:
     role: Role
 
 
-Mark = Line | Points | Stack | Intervals | Field | Region | Marker
+@dataclass(frozen=True)
+class Cursor:
+    """Where a slider stands on the x axis, with a ring at each of the heights `y`."""
+
+    x: float
+    y: Sequence[float] = ()
+
+
+Mark = Line | Points | Stack | Intervals | Field | Region | Marker | Cursor
 
 
 @dataclass(frozen=True)
@@ -102,19 +110,29 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Matrix:
+    """A confusion matrix: `counts[actual][predicted]`."""
+
+    title: str
+    labels: Sequence[str]
+    counts: Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
 class Stop:
     """One position of a slider: `marks[i]` is drawn on top of the slider's chart `i`."""
 
     label: str
     caption: str
     marks: Sequence[Sequence[Mark]]
+    matrix: Matrix | None = None  # shown beside the charts
 
 
 @dataclass(frozen=True)
 class Slider:
     """Charts that change along an axis. Static output shows them at `start`."""
 
-    label: str
+    label: str  # of the setting
     charts: Sequence[Chart]
     stops: Sequence[Stop]
     start: int = 0
@@ -129,6 +147,18 @@ class Text:
 @dataclass(frozen=True)
 class Code:
     source: str
+    label: str = ""  # what it does
+    folded: bool = False  # on a screen, until the reader opens it
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A value and its interval, on a scale from -1 to 1 that clips what lies beyond."""
+
+    value: float
+    low: float
+    high: float
+    role: Role
 
 
 @dataclass(frozen=True)
@@ -137,6 +167,12 @@ class Table:
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    bars: Sequence[Bar] = ()  # one for each row, where there are pictures
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Links to the sections of the page."""
 
 
 @dataclass(frozen=True)
@@ -145,9 +181,10 @@ class Notice:
     message: str
     advice: str = ""
     tone: Tone = "neutral"
+    kind: str = ""  # the stable code behind the label
 
 
-Block = Text | Code | Table | Notice | Chart | Slider
+Block = Text | Code | Table | Contents | Notice | Chart | Matrix | Slider
 
 
 @dataclass(frozen=True)
@@ -159,7 +196,11 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """Read in this order: `preface`, `alerts`, `label` and `headline`, `summary`, `sections`."""
+    """Read in this order: `preface`, `alerts`, `label`, `headline`, `lead`, `summary`, `sections`.
+
+    A browser shows `next_step` before the summary. A terminal, which shows the end of its output,
+    has it after.
+    """
 
     label: str
     headline: str
@@ -168,3 +209,6 @@ class Page:
     sections: Sequence[Section] = ()
     alerts: Sequence[Notice] = ()
     preface: str = ""  # what was read
+    lead: str = ""  # how good or bad it is, in one sentence
+    next_step: Sequence[Text | Code] = ()
+    command: str = ""  # that made the page

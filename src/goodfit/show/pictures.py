@@ -13,12 +13,13 @@ from matplotlib.transforms import IdentityTransform
 
 from goodfit.show.axes import text_width
 from goodfit.show.charts import compose, interval_rows
-from goodfit.show.page import Chart, Mark
+from goodfit.show.marks import LINE_HEIGHT
+from goodfit.show.page import Chart, Intervals, Mark
 from goodfit.show.palette import LIGHT
 from goodfit.show.svg import SvgRenderer
 
 # In points, which are about pixels on a phone.
-WIDTH, HEIGHT, ROW_HEIGHT = 350, 245, 37
+WIDTH, HEIGHT, ROW_HEIGHT = 350, 245, 40
 LEFT, RIGHT, TOP, BOTTOM = 52, 14, 19, 40
 SWATCH_WIDTH, SWATCH_HEIGHT = 24, 12
 
@@ -31,7 +32,7 @@ class Picture:
 
 def picture(chart: Chart, stops: Sequence[Sequence[Mark]] = ((),), start: int = 0) -> Picture:
     rows = interval_rows([*chart.marks, *stops[start]])
-    height = TOP + BOTTOM + ROW_HEIGHT * (rows + 1) if rows else HEIGHT
+    height = TOP + BOTTOM + _row_height(chart) * (rows + 0.2) if rows else HEIGHT
     figure = Figure(figsize=(WIDTH / 72, height / 72), dpi=72, frameon=False)
     ax = figure.add_axes((0, 0, 1, 1), facecolor="none")
     ax.patch.set_visible(False)
@@ -56,6 +57,12 @@ def picture(chart: Chart, stops: Sequence[Sequence[Mark]] = ((),), start: int = 
     )
 
 
+def _row_height(chart: Chart) -> float:
+    labels = [each for mark in chart.marks if isinstance(mark, Intervals) for each in mark.labels]
+    wraps = max(map(text_width, labels), default=0) > WIDTH - 3 * RIGHT
+    return ROW_HEIGHT + LINE_HEIGHT * wraps
+
+
 def _place(ax: Axes, left: float, height: float) -> None:
     ax.set_position(
         (left / WIDTH, BOTTOM / height, 1 - (left + RIGHT) / WIDTH, 1 - (TOP + BOTTOM) / height)
@@ -72,7 +79,7 @@ def _swatch(sample: Artist) -> Markup:
     )
     piece.update_from(sample)
     if isinstance(piece, Line2D):
-        piece.set_linewidth(1.7)  # a thin line's colour is hard to see
+        piece.set_linewidth(max(piece.get_linewidth(), 1.7))  # a thin line's colour is hard to see
     piece.set_transform(IdentityTransform())
     piece.set_clip_on(False)
     renderer = SvgRenderer(SWATCH_WIDTH, SWATCH_HEIGHT)

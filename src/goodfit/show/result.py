@@ -5,7 +5,7 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,14 +55,7 @@ class Result(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained file: HTML or JSON, by the ending of `path`."""
-        if check_report_name(Path(path)) == ".json":
-            text = self.to_json()
-        else:
-            from goodfit.show.html import to_html
-
-            text = to_html(self.page())
-        with atomic(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+        save_report(self, path)
 
     def __str__(self) -> str:
         from goodfit.show.terminal import to_text
@@ -73,6 +66,18 @@ class Result(ABC):
         from goodfit.show.html import to_notebook
 
         return to_notebook(self.page())
+
+
+def save_report(result: Result, path: str | os.PathLike[str], command: str = "") -> None:
+    """`command` is the one that made the result, for the foot of its page."""
+    if check_report_name(Path(path)) == ".json":
+        text = result.to_json()
+    else:
+        from goodfit.show.html import to_html
+
+        text = to_html(replace(result.page(), command=command))
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def check_report_name(path: Path) -> str:

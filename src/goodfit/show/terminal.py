@@ -68,7 +68,8 @@ class _Layout:
         for alert in page.alerts:
             yield self._notice(replace(alert, label=alert.label.upper()), indent=0)
         yield self._notice(Notice(page.label.upper(), page.headline, tone=page.tone), indent=0)
-        yield from map(self._block, page.summary)
+        yield self._wrap(self._text(page.lead), INDENT)
+        yield from map(self._block, [*page.summary, *page.next_step])
         yield from (self._section(section) for section in page.sections if section.in_terminal)
 
     def _section(self, section: Section) -> Lines:
@@ -93,16 +94,22 @@ class _Layout:
                 return self._chart(block) if block.in_terminal else []
             case Slider():
                 return _joined(map(self._block, at_start(block)))
+        return []  # the rest need a browser
 
     def _code(self, code: Code) -> Lines:
         lines = printable_lines(code.source)
         # Python refuses a pasted block that is indented.
         indent = " " * INDENT if len(lines) == 1 else ""
-        return [Styled(indent + _encodable(line, self.console.encoding), "cyan") for line in lines]
+        source = [
+            Styled(indent + _encodable(line, self.console.encoding), "cyan") for line in lines
+        ]
+        return _joined([self._wrap(self._text(code.label), INDENT), source])
 
     def _notice(self, notice: Notice, indent: int) -> Lines:
         label = self._text(notice.label, _TONES[notice.tone])
         head = Styled("  ").join(part for part in (label, self._text(notice.message)) if part)
+        if notice.kind:
+            head += self._text(f" [{notice.kind}]", "dim")
         return self._wrap(head, indent, INDENT) + self._wrap(
             self._text(notice.advice), indent + INDENT
         )

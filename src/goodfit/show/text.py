@@ -1,6 +1,7 @@
 """Keeps users' text from acting on whatever displays it."""
 
 import re
+import textwrap
 
 _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f"  # controls, which start escape sequences
@@ -20,8 +21,18 @@ def printable_lines(text: str) -> list[str]:
 
 
 def shorten(text: str, most: int) -> str:
-    """`text` in at most `most` characters. Similar names differ at an end, so the middle goes."""
+    """`text` in at most `most` characters, cut after a word if one ends near the limit."""
     if len(text) <= most:
         return text
-    tail = (most - 3) // 3
-    return f"{text[: most - 3 - tail]}...{text[len(text) - tail :]}"
+    kept = text[: max(most - 3, 0)]
+    words = text[: len(kept) + 1].rpartition(" ")[0].rstrip(" ,")
+    return f"{words if 3 * len(words) > 2 * len(kept) else kept}..."
+
+
+def wrapped(text: str, width: int, most_lines: int) -> list[str]:
+    """`text` on a few lines, the last of which is shortened if need be."""
+    lines = textwrap.wrap(text, width)
+    return [
+        *lines[: most_lines - 1],
+        *filter(None, [shorten(" ".join(lines[most_lines - 1 :]), width)]),
+    ]

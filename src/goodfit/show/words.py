@@ -6,6 +6,7 @@ from typing import Any
 
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
+from goodfit.show.finding_titles import title_of
 from goodfit.show.page import Notice, Tone
 
 TONES: dict[Verdict, Tone] = {
@@ -19,23 +20,24 @@ TONES: dict[Verdict, Tone] = {
 
 
 def number(value: float, digits: int = 3) -> str:
-    """`value` to a few significant digits, without an exponent unless it is extreme."""
+    """`value` to a few significant digits, written out unless it is extreme."""
     if not math.isfinite(value):
         return "n/a"
     if value == 0:
         return "0"
-    size = math.floor(math.log10(abs(value)))
-    if not -5 < size < 9:
-        return f"{value:.{digits - 1}e}"
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    size = int(exponent)
+    if not -10 < size < 15:
+        return f"{mantissa}×10^{size}"
     return f"{round(value, digits - 1 - size):,.{max(digits - 1 - size, 0)}f}"
 
 
 def change(share: float) -> str:
-    """A relative change, such as "-41%"."""
+    """A relative change, such as "-41%", or a large rise as a factor, such as "×12"."""
     if not math.isfinite(share):
         return "n/a"
-    if share > 9.99:
-        return ">+999%"
+    if share >= 2:
+        return f"×{number(1 + share, 2)}" if share < 1000 else "over ×1,000"
     return f"{round(100 * share):+d}%" if abs(share) >= 0.005 else "0%"
 
 
@@ -52,9 +54,8 @@ def listing(names: Iterable[object], most: int = 5) -> str:
 
 
 def notice(finding: Finding) -> Notice:
-    return Notice(
-        finding.kind, finding.message, finding.advice, "bad" if finding.serious else "neutral"
-    )
+    tone: Tone = "bad" if finding.serious else "neutral"
+    return Notice(title_of(finding.kind), finding.message, finding.advice, tone, finding.kind)
 
 
 def short(value: Any) -> str:

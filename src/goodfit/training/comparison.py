@@ -10,9 +10,9 @@ from typing import Any
 
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
-from goodfit.show.page import Chart, Marker, Page, Section, Text
+from goodfit.show.page import Block, Chart, Marker, Page, Section, Text
 from goodfit.show.result import Result
-from goodfit.show.words import TONES, listing, notice
+from goodfit.show.words import TONES, count, listing, notice
 from goodfit.training.choice import preference
 from goodfit.training.curve import AS_GOOD
 from goodfit.training.names import metric
@@ -20,7 +20,7 @@ from goodfit.training.reasons import Reason
 from goodfit.training.report import LabelledCurve, LogReport, curves_chart, readings_table
 from goodfit.training.wording import CAVEAT, figure
 
-MAX_CURVES = 5
+MOST_NAMED = 7  # curves, each in a colour of its own
 
 
 @dataclass(frozen=True)
@@ -98,15 +98,18 @@ class Comparison(Result):
     def chart(self) -> Chart:
         if not (best := self.best) or best.reading.best_step is None:
             return self.runs[0].chart()
+        drawn = [
+            (run.held_out, run) for run in self.ranked if run.held_out and run.unit == best.unit
+        ]
+        others = count(len(drawn) - MOST_NAMED, "other run")
         curves: list[LabelledCurve] = [
-            (run.held_out, self._label(run), "series")
-            for run in self.ranked
-            if run.held_out and run.unit == best.unit
+            (curve, self._label(run), "series") if rank < MOST_NAMED else (curve, others, "data")
+            for rank, (curve, run) in enumerate(drawn)
         ]
         step = best.reading.best_step
         marker = Marker(step, f"best: {best.numbering.place(step)}", "best")
         title = f"{self._label(best)} reaches the best {best.monitor}"
-        return curves_chart(title, best.unit, curves[:MAX_CURVES], [marker])
+        return curves_chart(title, best.unit, curves, [marker])
 
     def page(self, pictures: bool = True) -> Page:
         best = self.best
@@ -126,7 +129,17 @@ class Comparison(Result):
             f"Read {len(self.runs)} runs. The ranking holds if they share their held-out rows."
         )
         tone = TONES[self.verdict]
-        return Page(self.verdict, self._headline, tone, [self.chart()], sections, preface=preface)
+        summary: list[Block] = [self.chart(), *self._not_drawn(pictures)]
+        return Page(self.verdict, self._headline, tone, summary, sections, preface=preface)
+
+    def _not_drawn(self, pictures: bool) -> list[Block]:
+        if not (best := self.best):
+            return [Text(f"Only {self._label(self.runs[0])} is drawn.", muted=True)]
+        drawn = [run for run in self.ranked if run.unit == best.unit][
+            : None if pictures else MOST_NAMED
+        ]
+        left = [self._label(run) for run in self.runs if not any(run is each for each in drawn)]
+        return [Text(f"Not drawn: {listing(left)}.", muted=True)] if left else []
 
     @property
     def _headline(self) -> str:

@@ -158,6 +158,7 @@ class LogReport(Result):
             if (good := self.reading.good_steps) and good[0] < good[1]:
                 marks.append(Region(*good, "as good", "good"))
             marks.append(Marker(best, f"best: {self.numbering.place(best)}", "best"))
+        marks += self._divergence([curve for curve, _, _ in curves])
         return curves_chart(self._title, self.unit, curves, marks)
 
     def page(self, pictures: bool = True) -> Page:
@@ -166,7 +167,10 @@ class LogReport(Result):
             title = f"{self.train} over the same run"
             chart = curves_chart(title, self.unit, [(self.training, str(self.train), "train")])
             summary.append(chart)
-        sections = [Section("What to try", [*map(Text, self.advice), Text(CAVEAT, muted=True)])]
+        # In a browser, the chart would push the first piece of advice out of sight.
+        lifted = int(pictures)
+        step, rest = [*map(Text, self.advice[:lifted])], map(Text, self.advice[lifted:])
+        sections = [Section("What to try", [*rest, Text(CAVEAT, muted=True)])]
         if self.findings:
             sections.append(Section("Also noticed", [notice(each) for each in self.findings]))
         if len(self.runs) > 1:
@@ -176,7 +180,24 @@ class LogReport(Result):
             table = readings_table([str(each.name) for each in self.others], self.others)
             sections.append(Section("Other held-out metrics", [table]))
         tone = TONES[self.verdict]
-        return Page(self.verdict, self.headline, tone, summary, sections, preface=self._preface)
+        return Page(
+            self.verdict,
+            self.headline,
+            tone,
+            summary,
+            sections,
+            preface=self._preface,
+            next_step=step,
+        )
+
+    def _divergence(self, curves: Sequence[MetricCurve]) -> list[Mark]:
+        """Shades the rest of the run, of which a curve that is NaN would show nothing."""
+        if (start := self.reading.diverged_at) is None or not curves:
+            return []
+        end = max(curve.logged_steps[-1] for curve in curves)
+        label = "NaN or infinite" if self.reading.reason == Reason.NOT_FINITE else "diverged"
+        marker = Marker(start, f"diverges: {self.numbering.place(start)}", "overfit")
+        return [Region(start, max(end, start + 1), label, "overfit"), marker]
 
     @property
     def _needs_second_chart(self) -> bool:
@@ -225,9 +246,16 @@ def readings_table(labels: Sequence[str], readings: Iterable[CurveVerdict]) -> T
 
 
 def curves_chart(
-    title: str, unit: str, curves: Sequence[LabelledCurve], marks: Sequence[Mark] = ()
+    title: str,
+    unit: str,
+    curves: Sequence[LabelledCurve],
+    marks: Sequence[Mark] = (),
 ) -> Chart:
-    lines = [Line(*downsample(c.steps, c.values), label, role) for c, label, role in curves]
+    """Curves of role "data" are drawn faintly."""
+    lines = [
+        Line(*downsample(curve.steps, curve.values), label, role, faint=role == "data")
+        for curve, label, role in curves
+    ]
     values = np.concatenate([np.asarray(line.y) for line in lines])
     held_out = np.asarray(lines[-1].y)
     # A steep start or a blow-up would flatten the part that matters.

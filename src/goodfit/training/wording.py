@@ -116,8 +116,9 @@ def _verdict(run: RunCurves, reading: CurveVerdict) -> str:
         case Reason.BROKEN_VALIDATION if broken := broken_metric(run):
             return f"The validation looks broken: {broken.name} is {broken.symptom}."
         case Reason.WORSENED if reading.lost:
-            cost = _amount(reading.lost, curve)
-            return f"{name} was best at {best}. Training on made it worse by about {cost}."
+            return (
+                f"{name} was best at {best}. Training on made it worse: {_best_to_last(reading)}."
+            )
         case Reason.METRIC_WORSENED:
             return f"Training on made the task's metric worse, though not {name}."
         case Reason.STILL_IMPROVING:
@@ -129,8 +130,7 @@ def _verdict(run: RunCurves, reading: CurveVerdict) -> str:
         case Reason.SCHEDULE_ENDED:
             return f"{name} has levelled off, as it does when a learning-rate schedule runs out."
         case Reason.LEVEL if reading.lost and reading.lost > SMALLEST_RISE * curve.scale:
-            cost = _amount(reading.lost, curve)
-            return f"{name} has levelled off, a little worse than at its best: by {cost}."
+            return f"{name} has levelled off, and slipped a little: {_best_to_last(reading)}."
         case Reason.LEVEL:
             return f"{name} has levelled off: what still changes is small, or within its noise."
         case Reason.TOO_SHORT:
@@ -143,12 +143,9 @@ def _verdict(run: RunCurves, reading: CurveVerdict) -> str:
     return f"Without a held-out metric, a log cannot show overfitting.{_training_trend(run.train)}"
 
 
-def _amount(size: float, curve: MetricCurve) -> str:
-    """A change in the monitor: as a share too, if it is a positive loss."""
-    if curve.losses.min() <= 0:
-        return number(size, 2)
-    share = size / curve.trend.minimum
-    return f"{number(size, 2)} ({share:,.{int(share < 0.03)}%})"
+def _best_to_last(reading: CurveVerdict) -> str:
+    """The logged values, as the report's table has them, rather than the smoothed ones."""
+    return f"from {figure(reading.best_value)} to {figure(reading.last_value)}"
 
 
 def _lean(held_out: MetricCurve) -> str:

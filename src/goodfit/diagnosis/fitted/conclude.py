@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from goodfit.analysis.measures import baseline_measures
+from goodfit.analysis.measures import baseline
 from goodfit.analysis.results import Standings
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import as_input_errors
@@ -14,18 +14,21 @@ from goodfit.core.verdict import Verdict
 from goodfit.diagnosis import findings, job_findings, pictures, weak_spots
 from goodfit.diagnosis.decide import magnification, unless_lucky
 from goodfit.diagnosis.doubts import suspected_leaks, with_doubts, without_remedies
+from goodfit.diagnosis.evidence import with_evidence
 from goodfit.diagnosis.fitted import checks, words
 from goodfit.diagnosis.fitted.scores import held_out_predictions, loss_for, score
 from goodfit.diagnosis.fitted.verdict import judge_fitted
+from goodfit.diagnosis.gains import gains_of
 from goodfit.diagnosis.options import Options
 from goodfit.diagnosis.policy import POLICY
-from goodfit.diagnosis.remedy import cures
+from goodfit.diagnosis.remedy import cures, listed_group
 from goodfit.diagnosis.report import Diagnosis
 from goodfit.diagnosis.sampling import MOST_ROWS, affordable_rows
 from goodfit.diagnosis.summary import Pictures, Remedy
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.fitted.model import FittedModel
 from goodfit.search.fitted.search import RIVALS, FittedSearch
+from goodfit.show.display_unit import DisplayUnit
 from goodfit.show.source import assignment
 from goodfit.show.words import count
 
@@ -71,27 +74,29 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     fit = fitted.predictions(train, training)
     on_training = score(fitted.training.subset(training), loss, model, fit)
     measures = {"training": on_training.measures, "new": new.measures, "best": after.measures}
-    measures["baseline"] = baseline_measures(train.data, held_out.data)
+    baseline_error, measures["baseline"] = baseline(train.data, held_out.data.rows(), loss)
+    unit = DisplayUnit.of(loss, baseline_error)
+    gains = gains_of(standings, own, winner, (new.error, after.error), optimism, unit)
 
     found += (no_signal := [*findings.no_signal(standings, optimism, loss.name)])
     if judgement.verdict is Verdict.GOOD:
-        found += findings.of_verdict(standings, judgement, signal=not no_signal)
+        found += findings.of_verdict(standings, judgement, gains, signal=not no_signal)
     found += job_findings.miscalibrated(results, own)
     if standings.train_share < 1 - POLICY.notable_gap:
         found += checks.memorised(fitted, search.validation)
     found.append(words.untried(search.untried, judgement))
     tried = {
-        each: _remedy(each, standings)
-        for each in sorted(standings.finishers[1:], key=standings.value)
+        each: _remedy(each, gains.standings)
+        for each in sorted(standings.finishers[1:], key=gains.standings.value)
     }
     numbers = np.pad(held_out.positions, (0, len(fitted.data) - rows), constant_values=-1)
     seen = weak_spots.TrainingFit(fitted.data.rows(rows + training), fit)
-    charts = pictures.fit_charts(
-        pictures.HeldOutView(results), dict.fromkeys([own, winner]), measures
-    )
+    charts = pictures.fit_charts(pictures.HeldOutView(results), dict.fromkeys([own, winner]))
     report = Diagnosis(
         verdict=judgement.verdict,
-        headline=words.headline(standings, judgement, len(train.data), doubt),
+        headline=words.headline(
+            standings, judgement, len(train.data), doubt, gains, on_training.measures
+        ),
         model=fitted.name,
         loss=loss.name,
         loss_reason=loss.reason,
@@ -103,6 +108,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         validation_error=new.error,
         shuffled_error=None,
         best_error=after.error,
+        baseline_error=baseline_error,
         remedies=list(tried.values()),
         fix=tried.get(judgement.fix),
         winner=tried.get(winner),
@@ -117,8 +123,8 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
         forecast=None,
         bias_variance=None,
         best_code=_code(winner, own),
-        shown_as_root=loss.target_power * loss.power == 2,
-        pictures=Pictures(of_fit=charts),
+        unit=unit,
+        pictures=with_evidence(Pictures(charts), results, gains, judgement, model),
         segments=weak_spots.segments(results, own, seen if fitted.has_columns else None, numbers),
         tuning=None,
         _predictions=weak_spots.held_out_table(
@@ -138,6 +144,7 @@ def _remedy(candidate: Candidate, standings: Standings[Candidate]) -> Remedy:
         cures(standings, candidate),
         None,
         candidate.change,
+        listed_group(candidate),
     )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from goodfit.analysis.results import Standings
 from goodfit.core.finding import Finding
 from goodfit.core.verdict import Verdict
-from goodfit.diagnosis.headline import LEANINGS, MEMORISED
+from goodfit.diagnosis.gains import Gains
+from goodfit.diagnosis.headline import LEANINGS, MEMORISED, fits_closely
 from goodfit.diagnosis.policy import POLICY
 from goodfit.diagnosis.verdict import Judgement
 from goodfit.search.candidate import Candidate
@@ -17,12 +18,19 @@ _WITH_A_REFIT = {
 }
 
 
-def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, doubt: str) -> str:
+def headline(
+    standings: Standings[Candidate],
+    judgement: Judgement,
+    rows: int,
+    doubt: str,
+    gains: Gains,
+    training: Mapping[str, float],
+) -> str:
     """`rows` are the training rows, and `doubt` is why `good` would not be earned."""
     model, verdict, cause = standings.own.label, judgement.verdict, judgement.cause
     inside = model.replace("The model", "the model")
     lead = cause or judgement.winner
-    gain = f"{1 - standings.value(lead):.0%} less error"
+    gain = gains.in_words(lead)
     better = (
         f"it has {gain} with {lead.change}" if lead.kind.own_kind else f"{lead.name} has {gain}"
     )
@@ -31,6 +39,8 @@ def headline(standings: Standings[Candidate], judgement: Judgement, rows: int, d
     if verdict is Verdict.OVERFIT:
         learns = "memorises" if standings.train_share < MEMORISED else "learns the noise in"
         return f"{model} {learns} its {rows:,} training rows: {better}."
+    if verdict is Verdict.UNDERFIT and fits_closely(training):
+        return f"{model} fits its training rows closely, but could do better: {better}."
     if verdict is Verdict.UNDERFIT:
         fault = "is biased" if lead.group in RECENTRED else "misses part of the pattern"
         return f"{model} {fault}, even in its training rows: {better}."

@@ -47,14 +47,22 @@ class BiasVariance(Result):
         return self._along.frame(variance=variance, bias_and_noise=rest, error=variance + rest)
 
     def chart(self) -> Chart:
+        return self._chart(f"{self.loss} with {self.rows:,} training rows", 1)
+
+    def shares_chart(self) -> Chart:
+        """In percentages, for a page whose errors are in another unit."""
+        total = self.variance.value + self.bias_and_noise.value
+        return self._chart("% of the total for your model", 100 / (total or 1))
+
+    def _chart(self, y_label: str, factor: float) -> Chart:
         noise = np.minimum(self._rests, self.noise_at_most.value)
         return self._along.chart(
             self.conclusion,
-            f"{self.loss} with {self.rows:,} training rows",
+            y_label,
             [
-                ("noise, at most", "noise", noise),
-                ("bias², at least", "bias", self._rests - noise),
-                ("variance", "variance", self._variances),
+                ("noise, at most", "noise", factor * noise),
+                ("bias², at least", "bias", factor * (self._rests - noise)),
+                ("variance", "variance", factor * self._variances),
             ],
         )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from goodfit.core.estimate import Estimate
 from goodfit.show import words
+from goodfit.show.display_unit import DisplayUnit
 from goodfit.show.page import Block, Chart, Line, Mark, Marker, Notice, Page, Section, Table, Text
 from goodfit.show.words import short
 from goodfit.stats.extrapolation import Law
@@ -24,7 +25,7 @@ REASONS = {
 
 
 def describe(forecast: Outlook) -> Page:
-    headline = f"{conclusion(forecast)}."
+    headline = f"{conclusion(forecast, DisplayUnit(forecast.loss))}."
     if (gain := forecast.gain_so_far) and forecast.signal:
         more, fewer = forecast.growth.sizes[:2]
         moved = f"{'lowered' if gain.value > 0 else 'raised'} the error by {abs(gain.value):.0%}"
@@ -45,24 +46,28 @@ def describe(forecast: Outlook) -> Page:
     return Page("FORECAST", headline, summary=summary, sections=sections, alerts=alerts)
 
 
-def conclusion(forecast: Outlook) -> str:
-    rows, change = f"{forecast.rows:,} rows", forecast.ratio.value - 1
+def conclusion(forecast: Outlook, unit: DisplayUnit) -> str:
+    rows, ratio, error = f"{forecast.rows:,} rows", forecast.ratio.value, forecast.error_now.value
+    change = unit.change(ratio, error) or "nothing"
     if not forecast.signal:
         return "No model tried clearly beats a constant, so there is no case for more rows"
     if forecast.rows < forecast.rows_now:
-        return f"With only {rows} the error would change by about {words.change(change)}"
+        return f"With only {rows} the error would change by about {change}"
     if forecast.caveat:
-        return f"The curve is no safe guide to {rows}; a rough guess is {words.change(change)}"
+        return f"The curve is no safe guide to {rows}; a rough guess is {change}"
     if not forecast.helps:
-        return f"More data would hardly help: the error moves by {words.change(change)} at {rows}"
+        moving = unit.name if unit.is_score else "error"
+        return f"More data would hardly help: the {moving} moves by {change} at {rows}"
     sure = "should" if forecast.ratio.high < 1 else "may"
-    return f"More data {sure} help: about {-change:.0%} less error at {rows}"
+    return f"More data {sure} help: about {unit.gain(ratio, error)} at {rows}"
 
 
-def chart(forecast: Outlook, in_terminal: bool = False) -> Chart:
-    curve = forecast.curve
+def chart(forecast: Outlook, unit: DisplayUnit | None = None, in_terminal: bool = False) -> Chart:
+    unit, measured = unit or DisplayUnit(forecast.loss), forecast.curve
+    curve = unit.convert(measured)
     ahead = np.geomspace(curve.index[-1], max(forecast.rows, forecast.rows_now), 24)
-    value, low, high = np.array([astuple(forecast.error_at(rows)) for rows in ahead]).T
+    expected = np.array([astuple(forecast.error_at(rows)) for rows in ahead]).T
+    value, low, high = unit.convert(expected)
     marks: list[Mark] = [
         Line(curve.index, curve["train_error"], "training rows", "train"),
         Line(curve.index, curve["error"], "new rows", "held_out", curve["low"], curve["high"]),
@@ -70,16 +75,16 @@ def chart(forecast: Outlook, in_terminal: bool = False) -> Chart:
         Marker(forecast.rows_now, "rows today", "yours"),
     ]
     # An error that goes wild on a few rows must not flatten the rest of the picture.
-    top = float(min(1.08 * max(curve["high"].max(), high.max()), 3 * value[0]))
+    top = float(min(1.08 * max(measured["high"].max(), expected.max()), 3 * expected[0, 0]))
     sizes = [*curve.index[:-1], *sorted({forecast.rows_now, forecast.rows})]
     return Chart(
-        conclusion(forecast),
+        conclusion(forecast, unit),
         "training rows",
-        forecast.loss,
+        unit.name,
         marks,
         log_x=True,
         x_ticks=[(float(rows), f"{rows:,}") for rows in sorted(sizes)],
-        y_range=(0, top) if top > 0 else None,
+        y_range=unit.range(top),
         in_terminal=in_terminal,
     )
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from goodfit.core.data import Array
-from goodfit.show.page import Chart, Line, Mark, Marker, Region
+from goodfit.show.display_unit import DisplayUnit
+from goodfit.show.page import Chart, Cursor, Line, Mark, Marker, Matrix, Region, Slider, Stop
 from goodfit.show.words import short
 
 AS_GOOD = 1.03  # an error within this factor of the lowest
@@ -41,17 +42,18 @@ class AxisCurve:
         if self.own is not None and self.held_out[self.own] <= AS_GOOD * self.held_out[self.best]:
             return f"{self.label(self.own)} is about as good as {self.param} gets"
         text = f"New rows are predicted best at {self.label(self.best)}"
-        if self.own is None or not self.ordered:
+        if self.own is None or not self.ordered or self.simplest <= self.own < self.best:
             return text
         fault = "flexible" if self.own > self.best else "simple"
         return f"{text}; {self.label(self.own)} is too {fault}"
 
-    def chart(self, in_terminal: bool = False) -> Chart:
-        x = np.arange(len(self.values))
+    def chart(self, unit: DisplayUnit | None = None, in_terminal: bool = False) -> Chart:
+        unit, x = unit or DisplayUnit(self.loss), np.arange(len(self.values))
+        train, *held_out = map(unit.convert, (self.train, self.held_out, self.low, self.high))
         marks: list[Mark] = [
             *self._regions(),
-            Line(x, self.train, "training rows", "train"),
-            Line(x, self.held_out, "new rows", "held_out", self.low, self.high),
+            Line(x, train, "training rows" * bool(np.isfinite(train).any()), "train"),
+            Line(x, held_out[0], "new rows", "held_out", *held_out[1:]),
             Marker(self.best, "best", "best"),
         ]
         if self.own is not None:
@@ -59,24 +61,44 @@ class AxisCurve:
         if self.simplest != self.best:
             marks.append(Marker(self.simplest, "simplest as good", "simplest"))
         # A setting that goes wild must not flatten the rest of the picture.
-        top = min(1.1 * np.nanmax(self.held_out), 3 * np.nanmedian(self.held_out))
+        top = min(1.15 * np.nanmax(self.held_out), 3 * np.nanmedian(self.held_out))
         if self.own is not None:
             top = max(top, min(1.15 * self.held_out[self.own], 30 * self.held_out[self.best]))
         return Chart(
             self.conclusion,
             self.param + (" (simpler to the left)" if self.ordered else ""),
-            self.loss,
+            unit.name,
             marks,
             x_ticks=[(float(at), short(value)) for at, value in enumerate(self.values)],
-            y_range=(0, float(top)) if top > 0 else None,
+            y_range=unit.range(top),
             in_terminal=in_terminal,
         )
+
+    def slider(
+        self, unit: DisplayUnit, frame: Chart | None, fits: Sequence[Sequence[Mark] | Matrix]
+    ) -> Slider:
+        """This curve, beside the fit at each value: marks to draw in `frame`, or a matrix."""
+        stops = []
+        for at, fit in enumerate(fits):
+            train, held_out = self.train[at], self.held_out[at]
+            caption = f"{unit.name}: {unit.text(held_out)} on new rows"
+            if np.isfinite(train):
+                caption += f", {unit.text(train)} on the training rows"
+            cursor = [Cursor(at, [unit.convert(train), unit.convert(held_out)])]
+            label = short(self.values[at])
+            if isinstance(fit, Matrix):
+                stops.append(Stop(label, caption, [cursor], fit))
+            else:
+                stops.append(Stop(label, caption, [cursor, fit] if frame else [cursor]))
+        charts = [self.chart(unit), *filter(None, [frame])]
+        return Slider(self.param, charts, stops, self.best if self.own is None else self.own)
 
     def _regions(self) -> list[Region]:
         if not self.ordered:
             return []
         good = np.flatnonzero(self.held_out <= AS_GOOD * self.held_out[self.best])
-        edges = (-0.5, good[0] - 0.5, good[-1] + 0.5, len(self.values) - 0.5)
+        first = min(good[0], self.simplest)
+        edges = (-0.5, first - 0.5, good[-1] + 0.5, len(self.values) - 0.5)
         regions = [
             Region(edges[0], edges[1], "underfit", "underfit"),
             Region(edges[1], edges[2], "good", "good"),

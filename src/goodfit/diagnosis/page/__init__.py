@@ -1,0 +1,1 @@
+"""A diagnosis as a page. Nothing here can fit a model."""

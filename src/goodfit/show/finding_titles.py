@@ -1,0 +1,52 @@
+"""A plain title for each kind of finding."""
+
+TITLES = {
+    "assumed_decimal_comma": "Commas read as decimals",
+    "assumed_training_set": "Training set guessed",
+    "better_model": "A better model",
+    "broken_validation": "Validation looks broken",
+    "class_balance": "Classes out of balance",
+    "continued": "Several fits in one run",
+    "cut_off": "The log ends abruptly",
+    "damaged_lines": "Unreadable lines",
+    "duplicates": "Copied rows",
+    "epoch_steps": "Jumps between epochs",
+    "failed_check": "A check failed",
+    "failed_fits": "Some fits failed",
+    "grouped_rows": "Several rows per subject",
+    "harmless_gap": "A harmless gap",
+    "id_column": "An ID column",
+    "ill_conditioned": "Lost to rounding",
+    "incomplete": "Stopped early",
+    "inferred_direction": "Direction guessed",
+    "label_noise": "Doubtful labels",
+    "lucky_minimum": "A lucky best value",
+    "memorised_column": "A memorised column",
+    "metrics_disagree": "The metrics disagree",
+    "miscalibrated": "Misleading probabilities",
+    "missing_target": "Rows without a target",
+    "naive_baseline": "A simple forecast wins",
+    "no_signal": "Nothing to learn from",
+    "not_converged": "Training did not finish",
+    "not_finite": "Values that are not numbers",
+    "outlier": "A wild value",
+    "overconfident": "Too sure of wrong answers",
+    "oversampled": "Synthetic rows",
+    "rare_class": "A rare class",
+    "restarts": "The run restarted",
+    "resumed": "The run was resumed",
+    "sampled": "Only a sample was used",
+    "shift": "A shift in the data",
+    "skipped_file": "A file was skipped",
+    "slow_start": "A slow start",
+    "target_leak": "A possible leak",
+    "time_order": "Rows in time order",
+    "tuning_overfit": "The search flatters its pick",
+    "untried": "Beyond this report",
+    "validation_below_training": "Validation beats training",
+}
+
+
+def title_of(kind: str) -> str:
+    """A kind from somebody's own check is its own title, in ordinary words."""
+    return TITLES.get(kind, kind.replace("_", " ").capitalize())
