@@ -44,11 +44,42 @@ def chromium():
         yield session
 
 
+@pytest.fixture(scope="session")
+def firefox():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    binary = shutil.which("firefox-esr") or shutil.which("firefox")
+    driver = shutil.which("geckodriver")
+    if not (binary and driver):
+        pytest.skip("firefox and geckodriver are not on PATH")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = binary
+    options.enable_bidi = True  # its window cannot be as narrow as a phone, but a viewport can
+    options.add_argument("--headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as session:
+        yield session
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def any_browser(request):
+    """As `browser`, in each browser that is installed, and with only a size to choose."""
+    if request.param == "chromium":
+        return request.getfixturevalue("browser")
+    session = request.getfixturevalue("firefox")
+
+    def visit(path, width=1280, height=800):
+        viewport = {"width": width, "height": height}
+        session.browsing_context.set_viewport(session.current_window_handle, viewport)
+        session.get(Path(path).resolve().as_uri())
+        return session
+
+    return visit
+
+
 @pytest.fixture
 def browser(chromium):
     """`browser(path)` opens an HTML file and returns the Selenium driver, with fresh logs."""
 
-    def visit(path, width=1280, height=800, dark=False, media="screen"):
+    def visit(path, width=1280, height=800, dark=False, media=""):
         screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         chromium.get("about:blank")

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -19,15 +20,17 @@ def check(goodfit_command, houses):
     return run
 
 
-def test_the_answer_comes_first_and_the_advice_works_as_typed(check):
+def test_the_answer_comes_first_and_the_advice_works_as_typed(check, goodfit_command):
     ended = check("--model", "tree", "--fail-on", "overfit", target=" PRICE")
     assert ended.status == 1
     read, answer, *_ = ended.out.split("\n\n")
     assert "160 rows" in read
     assert "Left out: house_id" in " ".join(read.split())
     assert answer.startswith("OVERFIT")
-    advice = next(line for line in ended.out.splitlines() if line.strip().startswith("--set"))
-    again = json.loads(check("--model", "tree", "--json", *advice.split()).out)
+    advice = next(line for line in ended.out.splitlines() if " --set " in line)
+    program, *arguments = shlex.split(advice)
+    assert program == "goodfit"
+    again = json.loads(goodfit_command(*arguments, "--json").out)
     assert (
         again["error"]["value"]
         < 0.8 * json.loads(check("--model", "tree", "--json").out)["error"]["value"]

@@ -45,21 +45,24 @@ def test_the_first_screen_says_what_is_wrong_and_what_to_type(report, browser, t
 def test_the_slider_shows_both_errors_at_each_setting(report, browser, tmp_path):
     report.save(tmp_path / "report.html")
     page = browser(tmp_path / "report.html")
-    assert "squared error: 0 on the training rows" in page.find_element("tag name", "body").text
+    assert ", 0 on the training rows" in page.find_element("tag name", "body").text
     page.find_element("css selector", "input[type=range]").send_keys("\ue011")  # the Home key
     shown = page.find_element("tag name", "body").text
-    assert "squared error: 0 on the training rows" not in shown
-    assert f"{report.curve.held_out[0]:.3f} on new rows" in shown
+    assert ", 0 on the training rows" not in shown
+    assert f"RMSE: {report.curve.held_out[0] ** 0.5:.3f} on new rows" in shown
 
 
 @pytest.mark.parametrize(
     ("case", "titles"),
     [
-        (one_input(), ["The remedy takes new rows from R²"]),
-        ((KNeighborsClassifier(1), *make_moons(120, noise=0.3, random_state=0)), ["After the"]),
+        (one_input(), ["The fitted curve, before and after"]),
+        (
+            (KNeighborsClassifier(1), *make_moons(120, noise=0.3, random_state=0)),
+            ["Decision regions: after the", "Confusion matrix"],
+        ),
         (
             (KNeighborsClassifier(1), *make_classification(120, 5, flip_y=0.3, random_state=0)),
-            ["came true"],
+            ["Calibration: KNeighborsClassifier", "Confusion matrix"],
         ),
         ((Ridge(300), *make_regression(120, 5, noise=9, random_state=0)), ["shrink", "actual"]),
     ],
@@ -70,7 +73,7 @@ def test_the_report_is_one_small_offline_file_with_the_right_pictures(case, titl
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert len(html) < 1e6
     assert not re.search(r"(src|href)=\"?http", html)
-    for title in [*titles, "New rows are predicted best", "The error falls by"]:
+    for title in [*titles, "New rows are predicted best", "What helps"]:
         assert title in html
     assert "\x1b" not in html
     assert "predicted best" in report.plot().get_title(loc="left") + report.plot().get_title()

@@ -6,10 +6,12 @@ import pytest
 from goodfit.show.page import (
     Chart,
     Code,
+    Contents,
     Field,
     Intervals,
     Line,
     Marker,
+    Matrix,
     Notice,
     Page,
     Points,
@@ -254,11 +256,18 @@ def page_saying(text):
         in_terminal=True,
     )
     rows = Chart(text, text, text, [Intervals([text], [1], [0], [2], ["good"])])
-    notice = Notice(text, text, text)
-    stops = [Stop(text, text, [[Marker(at, text, "yours")]]) for at in (1, 2)]
-    summary = [Text(text), Code(text), Table([text, text], [[text, text]]), notice]
+    notice = Notice(text, text, text, kind=text)
+    matrix = Matrix(text, [text, "other"], [[1, 2], [3, 4]])
+    stops = [Stop(text, text, [[Marker(at, text, "yours")]], matrix) for at in (1, 2)]
+    summary = [
+        Text(text),
+        Code(text, text),
+        Table([text, text], [[text, text]]),
+        notice,
+        Contents(),
+    ]
     sections = [Section(text, [rows, Slider(text, [chart], stops)])]
-    return Page(text, text, "bad", summary, sections, [notice], text)
+    return Page(text, text, "bad", summary, sections, [notice], text, text, [Text(text)], text)
 
 
 @pytest.fixture(scope="session")

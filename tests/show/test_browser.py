@@ -46,7 +46,8 @@ def test_the_slider_swaps_marks_legend_and_caption(browser, report, page):
             "e.getBoundingClientRect().height > 0 && e.closest('g').dataset.stop",
         )
         assert [stop for stop in shown if stop] == [str(at)] * 3  # field, its group, marker
-        assert find(driver, ".control").text == f"max_depth {stops[at].label}\n{stops[at].caption}"
+        assert find(driver, ".control output").text == stops[at].label
+        assert find(driver, ".captions").text == stops[at].caption
         assert f"depth {at + 1}" in find(driver, ".slider figure:last-child").text
         find(driver, "input").send_keys("\ue014")  # right arrow
 
@@ -117,9 +118,12 @@ def test_a_field_is_the_right_way_up(browser, saved, log_x):
     assert (corners[..., 0] > corners[..., 2]).tolist() == [[False, True], [False, False]]
 
 
-def test_the_copy_button_copies_the_code(browser, report):
+def test_without_a_clipboard_the_button_copies_a_selection(browser, report):
     driver = browser(report)
-    driver.execute_script("navigator.clipboard.writeText = async text => window.copied = text")
+    driver.execute_script(
+        "navigator.clipboard.writeText = undefined;"
+        "addEventListener('copy', () => window.copied = getSelection().toString())"
+    )
     find(driver, "button").click()
     assert driver.execute_script("return copied") == "model.set_params(max_depth=3)"
 

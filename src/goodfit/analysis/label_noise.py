@@ -104,7 +104,7 @@ def _outliers(targets: Array, means: Array, numbers: Array) -> Finding | None:
     share = float(squares[rows].sum() / squares.sum())
     fact = (
         f"The target is over {OUTLYING:.0f} typical errors from its prediction in "
-        f"{count(len(rows), 'held-out row')}, with {share:.0%} of the squared error. "
+        f"{count(len(rows), 'held-out row')}, with {share:.0%} of all the loss. "
         "That may be a slip or a long tail"
     )
     return _finding(fact, numbers[rows], {"share_of_error": share})

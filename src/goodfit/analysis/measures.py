@@ -94,4 +94,7 @@ def agreeing_with(error: Estimate, loss: Loss, measures: dict[str, float]) -> di
     if loss.target_power == 2 and measures["RMSE"]:
         factor = error.value ** (1 / loss.power) / measures["RMSE"] ** 2
         return {"RMSE": measures["RMSE"] * factor**0.5, "R²": 1 - (1 - measures["R²"]) * factor}
+    if loss.complement_of == "R²" and measures["R²"] < 1:
+        factor = error.value / (1 - measures["R²"])
+        return {"RMSE": measures["RMSE"] * factor**0.5, "R²": 1 - error.value}
     return measures | ({loss.complement_of: 1 - error.value} if loss.complement_of else {})

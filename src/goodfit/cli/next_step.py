@@ -43,7 +43,7 @@ def command_steps(
         codes += commands
         brief = remedy.code.count("\n") < LONGEST_CODE
         if pictures or (remedy is first and not (commands and (by_setting or not brief))):
-            label = "That model in Python:" if commands else f"{lead}, type this in Python:"
+            label = f"{lead}, in Python:"
             codes.append(Code(remedy.code, label, folded=remedy is not first))
     codes += [each for each in keep if each not in codes]
     if pictures and not first:

@@ -11,6 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.demo.example import Example, Rows, measure, slider
 from goodfit.show.page import Chart, Field, Points, Slider
+from goodfit.show.words import number
 from goodfit.studies.sweep.axis_curve import AxisCurve
 
 FLIPPED = 0.08
@@ -46,12 +47,12 @@ def boundaries() -> Example:
 
     fits = {degree: model(degree).fit(*rows) for degree in (1, 2, 3, 4, 5, 7, 10)}
     curve, picture = _regions("degree", fits, rows)
-    wrong = curve.held_out
+    wrong = [number(each) for each in curve.held_out]
     return Example(
-        f"A straight boundary, of degree 1, cannot part two moons and gets {wrong[0]:.1f}% of new "
+        f"A straight boundary, of degree 1, cannot part two moons and gets {wrong[0]}% of new "
         f"rows wrong, while degree {curve.values[curve.best]} follows them and gets "
-        f"{wrong[curve.best]:.1f}% wrong. Degree {max(fits)} also bends around the {FLIPPED:.0%} of "
-        f"labels that are mistaken, and gets {wrong[-1]:.1f}% wrong.",
+        f"{wrong[curve.best]}% wrong. Degree {max(fits)} also bends around the "
+        f"{FLIPPED:.0%} of labels that are mistaken, and gets {wrong[-1]}% wrong.",
         [picture],
     )
 
@@ -60,11 +61,11 @@ def neighbours() -> Example:
     rows = _moons(300, seed=2)
     fits = {k: KNeighborsClassifier(k).fit(*rows) for k in (201, 101, 51, 25, 11, 5, 3, 1)}
     curve, picture = _regions("neighbours", fits, rows)
-    wrong = curve.held_out
+    wrong = [number(each) for each in curve.held_out]
     return Example(
         f"With one neighbour every training row is its own answer, mistaken labels too, and "
-        f"{wrong[-1]:.1f}% of new rows come out wrong. A vote of {curve.values[curve.best]} "
-        f"outvotes the mistaken labels ({wrong[curve.best]:.1f}% wrong), and a vote of {max(fits)} "
-        f"outvotes the pattern ({wrong[0]:.1f}%).",
+        f"{wrong[-1]}% of new rows come out wrong. A vote of {curve.values[curve.best]} "
+        f"outvotes the mistaken labels ({wrong[curve.best]}% wrong), and a vote of {max(fits)} "
+        f"outvotes the pattern ({wrong[0]}%).",
         [picture],
     )

@@ -40,8 +40,8 @@ def more_rows() -> Example:
     return Example(
         f"The same degree 9 errs by {number(held_out[0])} on new rows after {min(samples)} "
         f"training rows, and by {number(held_out[-1])} after {max(samples)}, where noise alone "
-        f"would give about {NOISE}. A model is never too flexible in itself, only for the number of "
-        "rows that it has.",
+        f"would give about {NOISE}. A model is never too flexible in itself, only for the number "
+        "of rows that it has.",
         [unzoned(by_size, "With more rows, the two errors meet", "training rows")],
     )
 

@@ -53,9 +53,9 @@ def memorised_id() -> Example:
     ]
     return Example(
         f"Who is ill here is a coin toss, yet shuffled cross-validation gives a deep tree "
-        f"{shuffled.iloc[-1]:.0f}% right, because it memorises each patient's number and meets that "
-        f"patient again. On new patients it gets {by_patient.iloc[-1]:.0f}%, so goodfit looks for "
-        "such columns and splits by them.",
+        f"{shuffled.iloc[-1]:.0f}% right, because it memorises each patient's number and meets "
+        f"that patient again. On new patients it gets {by_patient.iloc[-1]:.0f}%, so goodfit looks "
+        "for such columns and splits by them.",
         [Chart("A memorised ID fools shuffled splits", "depth of the tree", "% right", lines)],
     )
 

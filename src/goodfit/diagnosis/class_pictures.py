@@ -96,8 +96,8 @@ def _threshold_slider(rows: Rows, proba: Array, threshold: float | None) -> Iter
     chart = Chart(title, "threshold", "share", marks, y_range=(0, 1.04))
     yield Slider("threshold", [chart], stops, start)
     yield Text(
-        f"A row is flagged as {name} when the model's probability of that passes the threshold. "
-        f"Recall is the share of the {name} rows that are flagged. Precision is the share of the "
-        f"flagged rows that really are {name}.",
+        f"A row is flagged when the model's probability of the class {name} passes the threshold. "
+        "Recall is the share of that class that is flagged. Precision is the share of the flagged "
+        "rows that really are of that class.",
         muted=True,
     )

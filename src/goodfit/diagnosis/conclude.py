@@ -237,7 +237,7 @@ def _findings(
     no_signal = (
         []
         if decision.stopped
-        else [*findings.no_signal(standings, decision.optimism, validation.loss.name)]
+        else [*findings.no_signal(standings, decision.optimism, gains.unit.name)]
     )
     yield from no_signal
     if not exam.options.report_on_best:

@@ -52,7 +52,9 @@ class HeldOutView:
         if self.data.classes is None:
             ends, labels = self._range(), ("actual", "predicted, when held out")
         else:
-            ends, labels = (0.0, 1.0), ("predicted probability", "share that came true")
+            classes = self.data.classes.tolist()
+            of = f" of {classes[1]!r}" if len(classes) == 2 else ""
+            ends, labels = (0.0, 1.0), (f"predicted probability{of}", "share that came true")
         perfect = Line(
             np.linspace(*ends, 3), np.linspace(*ends, 3), "perfect", "truth", dashed=True
         )

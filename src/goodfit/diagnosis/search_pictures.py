@@ -44,10 +44,12 @@ def shapes_picture(gains: Gains, fix: Candidate) -> Iterator[Block]:
     )
     now = standings.own.estimator.get_params()
     rows = [
-        [short_name(name), short(now.get(name, "default")), short(value)]
+        [short_name(name), "not set" if now.get(name) is None else str(now[name]), str(value)]
         for name, value in best.setting.items()
+        if repr(value) != repr(now.get(name))
     ]
-    yield Table(["Parameter", "at the start", best.group], rows)
+    if rows:
+        yield Table(["Parameter", "at the start", best.group], rows)
     yield Text(
         "A shape sets several parameters at once, since depth, leaf size, sampling and rounds work "
         "only together. Each is shown at its best.",

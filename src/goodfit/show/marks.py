@@ -213,7 +213,7 @@ class Painter:
             return
         amber = self.palette["amber"]
         band = self.ax.axvline(cursor.x, color=amber, linewidth=7, alpha=0.55, zorder=_POINTS)
-        self._key("the slider", band)
+        self._key("this setting", band)
         y = drawable(cursor.y, self.chart.log_y)
         if self.chart.y_range:  # a ring on the edge shows whole, and one beyond it not at all
             y = y[(y >= min(self.chart.y_range)) & (y <= max(self.chart.y_range))]

@@ -11,6 +11,7 @@ from goodfit.core.verdict import Verdict
 from goodfit.show.page import (
     Block,
     Chart,
+    Code,
     Line,
     Mark,
     Marker,
@@ -167,9 +168,9 @@ class LogReport(Result):
             title = f"{self.train} over the same run"
             chart = curves_chart(title, self.unit, [(self.training, str(self.train), "train")])
             summary.append(chart)
-        # In a browser, the chart would push the first piece of advice out of sight.
-        lifted = int(pictures)
-        step, rest = [*map(Text, self.advice[:lifted])], map(Text, self.advice[lifted:])
+        # In a browser, the chart would push the advice out of sight.
+        step = self._next_step if pictures else []
+        rest = [each for each in map(Text, self.advice) if each not in step]
         sections = [Section("What to try", [*rest, Text(CAVEAT, muted=True)])]
         if self.findings:
             sections.append(Section("Also noticed", [notice(each) for each in self.findings]))
@@ -189,6 +190,14 @@ class LogReport(Result):
             preface=self._preface,
             next_step=step,
         )
+
+    @property
+    def _next_step(self) -> list[Text | Code]:
+        """The headline has already named the checkpoint, so this adds only its path."""
+        cure = Text(advice(self.reading, checkpoint=None)[0])
+        if self.checkpoint and self.checkpoint.path:
+            return [Code(str(self.checkpoint.path), "The weights to keep:"), cure]
+        return [cure]
 
     def _divergence(self, curves: Sequence[MetricCurve]) -> list[Mark]:
         """Shades the rest of the run, of which a curve that is NaN would show nothing."""

@@ -78,7 +78,7 @@ def _report(search: FittedSearch, options: Options) -> Diagnosis:
     unit = DisplayUnit.of(loss, baseline_error)
     gains = gains_of(standings, own, winner, (new.error, after.error), optimism, unit)
 
-    found += (no_signal := [*findings.no_signal(standings, optimism, loss.name)])
+    found += (no_signal := [*findings.no_signal(standings, optimism, unit.name)])
     if judgement.verdict is Verdict.GOOD:
         found += findings.of_verdict(standings, judgement, gains, signal=not no_signal)
     found += job_findings.miscalibrated(results, own)

@@ -25,7 +25,7 @@ MEANINGS = {
     "AUC": "AUC is how well the rows are ranked: 0.5 by chance, 1 at best.",
     "recall": "Recall is the share of the rarer class that is found.",
     "precision": "Precision is the share of the flagged rows that are right.",
-    "average precision": "Average precision (AP) is the precision over all thresholds; 1 is perfect.",
+    "average precision": "Average precision (AP) takes in every threshold; 1 is perfect.",
     "f1": "F1 balances the share of a class that is found with the share of flags that are right.",
 }
 _SHORT = {"average precision": "AP"}

@@ -74,10 +74,9 @@ def other_remedies(report: Summary) -> list[Remedy]:
 
 
 def in_order(report: Summary, codes: Sequence[Code]) -> Steps:
-    """The first of `codes` is the next step, unless something else must come before it."""
-    advice = without_code(report)
-    first = 0 if advice and report.verdict is not Verdict.GOOD else 1
-    return Steps([*advice, *codes[:first]], codes[first:])
+    """The first of `codes` is the next step, unless no model can learn from these rows."""
+    first = 0 if report.has("no_signal") and not urgent_codes(report) else 1
+    return Steps([*without_code(report), *codes[:first]], codes[first:])
 
 
 def python_steps(report: Summary, pictures: bool) -> Steps:

@@ -55,5 +55,7 @@ def _chart(report: Summary, unit: DisplayUnit) -> Chart:
         usual = Marker(unit.convert(report.validation_error.value), "all rows", "yours")
     else:
         worst = report.segments[0]
-        usual = Marker(unit.convert(worst.error.value / worst.ratio), "outside the first", "yours")
+        usual = Marker(
+            unit.convert(worst.error.value / worst.ratio), f"outside {worst.description}", "yours"
+        )
     return Chart("The error is far from even", f"{unit.name} on new rows", "", [marks, usual])

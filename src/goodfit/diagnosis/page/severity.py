@@ -56,4 +56,5 @@ def _after(report: Summary, subject: str) -> str:
     if first is None or first is report.winner or report.has_test_rows:
         return f"; the best remedy brings {subject} to {best}"
     fixed = report.unit.text(error_after(report, first.gain))
-    return f"; the fix below brings {subject} to {fixed}, and the best remedy to {best}"
+    further = f", and the best remedy to {best}" * (fixed != best)
+    return f"; the fix below brings {subject} to {fixed}{further}"

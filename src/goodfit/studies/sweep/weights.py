@@ -15,6 +15,8 @@ from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.show.page import Chart, Line
 from goodfit.studies.sweep.axis_curve import AxisCurve
 
+MOST_NAMED = 6
+
 
 def refitted_weights(
     evaluator: Evaluator, model: Any, settings: Sequence[Setting]
@@ -36,9 +38,10 @@ def refitted_weights(
 def weights_chart(weights: pd.DataFrame, curve: AxisCurve) -> Chart:
     x = np.arange(len(weights))
     largest = weights.abs().max().sort_values(ascending=False, kind="stable").index[:30]
-    lines = [
-        Line(x, weights[name].to_numpy(), str(name) if rank < 6 else "", faint=rank >= 6)
-        for rank, name in enumerate(largest)
+    lines = [Line(x, weights[name].to_numpy(), str(name)) for name in largest[:MOST_NAMED]]
+    lines += [
+        Line(x, weights[name].to_numpy(), "smaller weights", "data", faint=True)
+        for name in largest[MOST_NAMED:]
     ]
     along = curve.chart()
     title = "The weights shrink as the model is made simpler"
