@@ -94,7 +94,7 @@ def test_fail_on_a_check_that_lacks_rows(check, loans):
     X, y = loans
     ended = check(X.assign(y=y)[:30], "--budget", 0.01, "--fail-on", "target_leak")
     assert ended.status == 1
-    assert ended.out.index("Not checked for target_leak") < ended.out.index("training rows")
+    assert ended.out.index("Not checked for a possible leak") < ended.out.index("training rows")
 
 
 def test_shared_subjects_in_a_test_table_from_standard_input(check, loans, monkeypatch):
