@@ -1,6 +1,7 @@
 """Every figure on a page follows from the others, as far as their rounding allows."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -188,3 +189,12 @@ def test_a_winning_rival_and_the_shapes_are_drawn():
     chart, *_ = forest.pictures.of_shapes
     assert len(chart.marks[0].labels) > 1
     assert chart.title in to_html(forest.page())
+
+
+def test_a_lead_that_is_all_luck_is_not_sold_as_a_gain():
+    report = report_of("overfit", 0)
+    lucky = replace(report.winner, gain=goodfit.Estimate(-0.1, -0.5, 0.2))
+    worse = replace(report.best_error, value=1.1 * report.error.value)
+    page = replace(report, winner=lucky, best_error=worse).page()
+    assert page.lead.endswith("may be all luck.")
+    assert "lowest error" not in to_html(page)

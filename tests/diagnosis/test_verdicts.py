@@ -182,4 +182,4 @@ def test_few_rows_do_not_hide_a_model_that_is_better_beyond_doubt():
     report = diagnose(RandomForestRegressor(20), np.c_[X, y[:, [0, 2]]], y[:, 1])
     assert report.verdict in ("inconclusive", "outclassed")
     assert report.has("better_model")
-    assert report.winner.gain.low > 0
+    assert report.winner.gain > 0.2  # even with the luck of its choice taken out

@@ -36,7 +36,7 @@ def headline(
     winner, verdict = judgement.winner, judgement.verdict
     model = (winner if of_best else standings.own).name
     better = f"{winner.name} has {gains.in_words(winner, than=standings.own)}"
-    if judgement.untuned:
+    if judgement.untuned and "incomplete" not in found:
         others = "nothing else does better" if winner is standings.own else better
         return f"goodfit found no setting of {model} to try, so it cannot judge it; {others}."
     if verdict is Verdict.INCONCLUSIVE:

@@ -44,7 +44,8 @@ def naive_baseline(results: Results[Candidate], about: Candidate) -> Iterator[Fi
 
 def miscalibrated(results: Results[Candidate], about: Candidate) -> Iterator[Finding]:
     share, too_sure = recalibration(results, about)
-    if 1 - share > POLICY.miscalibrated:
+    # A model that makes no error has nothing to calibrate.
+    if 1 - share > POLICY.miscalibrated and results.errors([about])[about] > 0:
         yield Finding(
             "miscalibrated",
             f"The probabilities are {'too sure' if too_sure else 'not sure enough'}: matched to "

@@ -70,7 +70,7 @@ def other_remedies(report: Summary) -> list[Remedy]:
         if first
         else []
     )
-    return [each for each in dict.fromkeys(wanted) if each and each is not first]
+    return [each for each in dict.fromkeys(wanted) if each and each is not first and each.gain > 0]
 
 
 def in_order(report: Summary, codes: Sequence[Code]) -> Steps:

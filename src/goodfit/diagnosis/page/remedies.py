@@ -41,8 +41,8 @@ def every_remedy(report: Summary) -> Iterator[Block]:
     yield Table(table.header, table.rows, bars)
     rows_of = "validation rows" if report.has_test_rows else "new rows"
     yield Text(
-        f"Each change is from the {report.unit.text(report.validation_error.value)} on {rows_of}. "
-        "Where an interval spans zero, the change may be chance.",
+        f"Each change is from the {report.unit.text(report.validation_error.value)} on {rows_of}, "
+        "less the luck of choosing among many. Where an interval spans zero, the change may be chance.",
         muted=True,
     )
 
@@ -118,4 +118,4 @@ def _relative(report: Summary, gain: Estimate) -> list[float]:
 
 
 def _role(report: Summary, remedy: Remedy) -> Role:
-    return "best" if remedy in _chosen(report) else "data"
+    return "best" if remedy in _chosen(report) and remedy.gain > 0 else "data"

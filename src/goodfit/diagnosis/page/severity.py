@@ -2,6 +2,7 @@
 
 import math
 
+from goodfit.core.verdict import Verdict
 from goodfit.diagnosis.page.errors import has_rare_class
 from goodfit.diagnosis.page.next_step import first_remedy
 from goodfit.diagnosis.page.remedies import error_after
@@ -29,13 +30,17 @@ def severity(report: Summary) -> str:
 
 
 def _of_classes(report: Summary) -> str:
-    new, baseline = report.measures["new"], report.measures["baseline"]
+    # Rounded as the table rounds them.
+    new, baseline = (
+        {name: round(value, 2) for name, value in report.measures[rows].items()}
+        for rows in ("new", "baseline")
+    )
     if not has_rare_class(report) or "recall" not in new:
         return (
             f"it gets {new['accuracy']:.0%} right, against {baseline['accuracy']:.0%} for always "
             "guessing the commonest class"
         )
-    if not new["recall"]:
+    if not report.measures["new"]["recall"]:
         return "it finds none of the rarer class"
     return (
         f"it finds {new['recall']:.0%} of the rarer class, and {new['precision']:.0%} of the rows "
@@ -45,16 +50,18 @@ def _of_classes(report: Summary) -> str:
 
 def _after(report: Summary, subject: str) -> str:
     if not report.winner:
-        return ""
+        faulty = report.verdict in (Verdict.OVERFIT, Verdict.UNDERFIT)
+        return "; no remedy is sure to do better" if faulty else ""
     if report.best_error.value >= report.error.value:
-        return (
-            "; the best remedy shows no gain there"
-            if report.has_test_rows
-            else ("; the best remedy's lead may be all luck")
-        )
+        if report.has_test_rows:
+            return "; the best remedy shows no gain there"
+        return "; what the remedies gained may be all luck"
     best, first = report.unit.text(report.best_error.value), first_remedy(report)
     if first is None or first is report.winner or report.has_test_rows:
         return f"; the best remedy brings {subject} to {best}"
     fixed = report.unit.text(error_after(report, first.gain))
-    further = f", and the best remedy to {best}" * (fixed != best)
-    return f"; the fix below brings {subject} to {fixed}{further}"
+    further = fixed != best and report.winner.gain > first.gain
+    return (
+        f"; the fix below brings {subject} to {fixed}"
+        + f", and the best remedy to {best}" * further
+    )
