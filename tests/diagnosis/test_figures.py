@@ -198,3 +198,11 @@ def test_a_lead_that_is_all_luck_is_not_sold_as_a_gain():
     page = replace(report, winner=lucky, best_error=worse).page()
     assert page.lead.endswith("may be all luck.")
     assert "lowest error" not in to_html(page)
+
+
+def test_many_classes_give_a_matrix_of_those_with_the_most_mistakes():
+    X, y = make_classification(280, 12, n_informative=8, n_classes=14, random_state=0)
+    matrix = diagnose(KNeighborsClassifier(3), (X, y)).pictures.of_classes[0]
+    assert matrix.labels[-1] == "the other 5"
+    sizes = np.bincount(y)[[int(label) for label in matrix.labels[:-1]]]
+    assert np.sum(matrix.counts, axis=1).tolist() == sizes.tolist()

@@ -9,7 +9,7 @@ from goodfit.demo.example import Rows
 from goodfit.show.page import Chart, Line, Mark, Points, Role
 
 NOISE = 0.25
-GRID = np.linspace(0, 1, 1000)[:, None]
+GRID = np.linspace(0, 1, 380)[:, None]
 
 
 def sine(X: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ def _chosen(proba: Array, threshold: float | None) -> Array:
 
 
 def _matrix(title: str, rows: Rows, chosen: Array) -> Matrix:
-    """Among many classes, those with the most mistakes are shown, and the rest as one."""
+    """Among many classes, those with the most mistakes are shown, and the rest in one column."""
     labels, actual = [str(each) for each in np.asarray(rows.data.classes)], rows.target
     if len(labels) > MOST_CLASSES:
         mistakes = np.bincount(actual, actual != chosen, len(labels))
@@ -61,6 +61,8 @@ def _matrix(title: str, rows: Rows, chosen: Array) -> Matrix:
         actual, chosen = place[actual], place[chosen]
     counts = np.zeros((len(labels), len(labels)))
     np.add.at(counts, (actual, chosen), rows.masses / rows.masses.mean())
+    if len(labels) < len(np.asarray(rows.data.classes)):
+        counts = counts[:-1]  # the rest's own cell would count their mistakes as right
     weighted = "" if rows.weights is None else ", weighted"
     return Matrix(title + weighted, labels, counts.round().astype(int).tolist())
 

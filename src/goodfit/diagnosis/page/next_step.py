@@ -86,9 +86,10 @@ def python_steps(report: Summary, pictures: bool) -> Steps:
         if lines <= (LONGEST_CODE if remedy is first else 1):
             codes.append(Code(remedy.code, f"{lead}, type:"))
             continue
-        codes.append(_from_the_report(report, remedy))
+        if remedy is first or remedy is report.winner or not pictures:
+            codes.append(_from_the_report(report, remedy))
         if pictures:
-            codes.append(Code(remedy.code, f"The source of {remedy.change}", folded=True))
+            codes.append(Code(remedy.code, f"{lead}, the source of {remedy.change}:", folded=True))
     return in_order(report, codes)
 
 

@@ -42,7 +42,8 @@ def every_remedy(report: Summary) -> Iterator[Block]:
     rows_of = "validation rows" if report.has_test_rows else "new rows"
     yield Text(
         f"Each change is from the {report.unit.text(report.validation_error.value)} on {rows_of}, "
-        "less the luck of choosing among many. Where an interval spans zero, the change may be chance.",
+        "less the luck of choosing among many. Where an interval spans zero, the change may be "
+        "chance.",
         muted=True,
     )
 
