@@ -130,7 +130,7 @@ def _verdict(run: RunCurves, reading: CurveVerdict) -> str:
         case Reason.SCHEDULE_ENDED:
             return f"{name} has levelled off, as it does when a learning-rate schedule runs out."
         case Reason.LEVEL if reading.lost and reading.lost > SMALLEST_RISE * curve.scale:
-            return f"{name} has levelled off, and slipped a little: {_best_to_last(reading)}."
+            return f"{name} has levelled off, a little worse now: {_best_to_last(reading)}."
         case Reason.LEVEL:
             return f"{name} has levelled off: what still changes is small, or within its noise."
         case Reason.TOO_SHORT:
