@@ -27,17 +27,17 @@ def standings(kind, gain, *, simpler=True, train=0.0, spread=0.0, cases=1000):
 @pytest.mark.parametrize(
     ("kind", "gain", "details", "verdict"),
     [
-        (Kind.SETTING, 0.049, {}, "good"),
-        (Kind.SETTING, 0.051, {}, "overfit"),
-        (Kind.SETTING, 0.051, {"simpler": False}, "underfit"),
+        (Kind.SETTING, 0.059, {}, "good"),
+        (Kind.SETTING, 0.061, {}, "overfit"),
+        (Kind.SETTING, 0.061, {"simpler": False}, "underfit"),
         (Kind.ADDED_STEP, 0.119, {}, "good"),
         (Kind.ADDED_STEP, 0.121, {}, "overfit"),
         (Kind.RIVAL, 0.129, {"train": 1.0}, "good"),
         (Kind.RIVAL, 0.131, {"train": 1.0}, "underfit"),
-        (Kind.SETTING, 0.068, {"spread": 0.04}, "good"),  # half a standard error is luck
-        (Kind.SETTING, 0.070, {"spread": 0.04}, "overfit"),
-        (Kind.SETTING, 0.06, {"spread": 0.09}, "good"),
-        (Kind.SETTING, 0.06, {"spread": 0.11}, "inconclusive"),  # it may be 15%
+        (Kind.SETTING, 0.078, {"spread": 0.04}, "good"),  # half a standard error is luck
+        (Kind.SETTING, 0.080, {"spread": 0.04}, "overfit"),
+        (Kind.SETTING, 0.07, {"spread": 0.08}, "good"),
+        (Kind.SETTING, 0.07, {"spread": 0.1}, "inconclusive"),  # it may be 15%
         (Kind.SETTING, 0.0, {"cases": 30}, "good"),
         (Kind.SETTING, 0.0, {"cases": 28}, "inconclusive"),
         (Kind.SETTING, 0.5, {"cases": 28}, "overfit"),

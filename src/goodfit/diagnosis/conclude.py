@@ -13,6 +13,7 @@ from goodfit.analysis.measures import agreeing_with, baseline, measures_for
 from goodfit.core.choose_loss import choose_loss
 from goodfit.core.deferred import Deferred
 from goodfit.core.errors import InputError
+from goodfit.core.estimate import Estimate
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import configured
 from goodfit.core.splits import evenly
@@ -206,8 +207,12 @@ def _score(
     """
     standings, validation = decision.standings, decision.results.validation
     chosen = options.report_on_best or candidate is not standings.own
-    luck += decision.optimism * chosen
-    error = standings.losses.error(standings.finishers.index(candidate), luck)
+    error = standings.losses.error(
+        standings.finishers.index(candidate), luck + decision.optimism * chosen
+    )
+    own = standings.losses.error(0, luck).value
+    if not options.report_on_best and error.value > own:  # luck can take away only the whole lead
+        error = Estimate(own, error.low * own / error.value, error.high)
     index, predictions = decision.results.held_out[candidate].by_row()
     measures = measures_for(model, validation.data.rows(index), predictions)
     return Score(error, agreeing_with(error, validation.loss, measures))
@@ -252,7 +257,9 @@ def _findings(
     yield from findings.of_race(exam.race, decision.stopped)
     if (growth := exam.rows.population / standings.rows) > 1:
         on_all = seconds * growth**2 if exam.profile.family.quadratic else None
-        yield sampled(standings.rows, exam.rows.population, decision.full_data_factor, on_all)
+        yield sampled(
+            standings.rows, exam.rows.population, decision.full_data_factor, gains, on_all
+        )
     held_out = decision.results.held_out[winner].by_row()
     if noise := label_noise(validation.data, *held_out, exam.rows.row_numbers):
         yield noise

@@ -49,7 +49,9 @@ def gains_of(
         leader, power = min(standings.finishers, key=standings.value), standings.losses.scale.power
         luck = optimism / (standings.mean_loss(about) or 1)
         corrected = (standings.value(leader) ** (1 / power) + luck) ** power
-    seen = 1 - standings.value(leader)
+    # A blend may win on having had less luck than a single model that measured better.
+    lowest = min(map(standings.value, standings.finishers)) if winner.blend else np.inf
+    seen = 1 - min(standings.value(leader), lowest)
     kept = float(np.clip((1 - corrected) / seen, LEAST_KEPT, 1)) if seen > 0 else 1.0
     ratios = {
         each: ratio._replace(value=max(ratio.value, 1 - kept * (1 - ratio.value)))

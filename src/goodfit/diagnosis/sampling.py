@@ -12,6 +12,7 @@ from goodfit.core.errors import InputError
 from goodfit.core.finding import Finding
 from goodfit.core.pipelines import final_step
 from goodfit.core.splits import Split, subsample
+from goodfit.diagnosis.gains import Gains
 from goodfit.engine.evaluator import Evaluator, fit_on_all
 from goodfit.engine.run import Grid
 from goodfit.families.registry import family_of
@@ -86,15 +87,17 @@ def full_data_factor(
     return min(results.standings().value(simpler), 1) ** (1 - lasting)
 
 
-def sampled(used: int, population: int, factor: float, fit_seconds: float | None) -> Finding:
+def sampled(
+    used: int, population: int, factor: float, gains: Gains, fit_seconds: float | None
+) -> Finding:
     message = (
         f"The diagnosis trained on a random sample of {used:,} of the {population:,} rows, "
         "and its errors are those of a model trained on that many."
     )
     if factor < 0.99:
         message += (
-            f" All the rows should remove {1 - factor:.0%} of the error by curing overfitting, so "
-            "the verdict gives no remedy credit for that part."
+            f" On all the rows it should have {gains.unit.gain(factor, gains.error.value)}, since "
+            "they cure overfitting, so the verdict gives no remedy credit for that part."
         )
     if fit_seconds is not None:
         message += (

@@ -13,7 +13,7 @@ from goodfit.core.predictions import PredictionBlock
 from goodfit.core.settings import Setting
 
 BLOCK_VALUES = 2_000_000  # how many predicted numbers a path holds at once
-COSTLY_FROM = 500  # rows, for most ensembles and networks
+COSTLY_FROM = 300  # rows, for most ensembles and networks
 
 Blocks = Iterator[
     tuple[Array, PredictionBlock]

@@ -114,6 +114,10 @@ def scikit_learn_shapes(model: Any, rows: Rows) -> list[Shape]:
             "l2_regularization": shape["l2"],
             "max_leaf_nodes": 31 if len(rows.data) < MANY_ROWS else 63,
         }
+        if params.get("max_leaf_nodes") is None and 2 ** shape["depth"] <= 31:
+            del setting["max_leaf_nodes"]  # the depth is the tighter limit
+        if params.get("max_features") is None and shape["colsample_bynode"] == 1:
+            del setting["max_features"]
         setting = _changed(params, {name: setting[name] for name in setting if name in params})
         found.append([{_rounds_name(model): count, **setting} for count in ROUNDS])
     return list(found)
