@@ -124,6 +124,8 @@ class Family:
     shapes: Callable[[Any, Rows], Sequence[Shape]] | None = None  # for the joint search
     # Given a step, the best shape and the place of its best setting: a shape to try next.
     refine: Callable[[Any, Shape, int], Shape] | None = None
+    # Given a step with its best shape: a change that is also worth trying as that is refined.
+    variation: Callable[[Any], Setting] | None = None
     size: Callable[[Any, Rows], Size] | None = None  # of a fitted step, on its training inputs
     needs_scaling: bool = False
     linear: bool = False  # in its inputs, so that derived features make it more flexible

@@ -21,7 +21,7 @@ from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.rare_classes import calibration, class_weights, thresholds
 from goodfit.search.rivals import rivals
-from goodfit.search.shapes import joint_shapes, refined_shapes
+from goodfit.search.shapes import joint_shapes, refined_shapes, varied_shape
 from goodfit.search.stage import Stage
 
 Proposer = Callable[[ModelProfile, Results[Candidate]], list[Candidate]]
@@ -60,7 +60,7 @@ class Schedule:
         self.on_look()
         # Each is often a single long fit a split, so they run side by side.
         wider, without = self._propose(wider_axis), partial(left_out, memorised=memorised)
-        late = wider + self._propose(combination, without, calibration)
+        late = wider + self._propose(combination, varied_shape, without, calibration)
         self._join(late, Stage.COMBINATIONS, safe=self._propose(refined_shapes))
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
             self._join(self._propose(wider_axis), Stage.COMBINATIONS)

@@ -52,6 +52,20 @@ def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[C
     return [refined for each in best for refined in _refined(each, results)]
 
 
+def varied_shape(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
+    """The refined shape of the user's kind, with the family's variation."""
+    refined = [each for each in refined_shapes(profile, results) if each.kind.own_kind]
+    if not (refined and (variation := profile.own.family.variation)):
+        return []
+    prefix, final = inner_steps(refined[0].estimator)[-1]
+    change = {prefix + name: value for name, value in variation(final).items()}
+    return [
+        replace(each, group=f"{each.group}, varied", setting=setting, shown=setting)
+        for each in refined
+        for setting in [{**each.setting, **change}]
+    ]
+
+
 def _refined(best: Candidate, results: Results[Candidate]) -> Iterator[Candidate]:
     group = [each for each in results.held_out if each.group == best.group]
     prefix, final = inner_steps(best.model)[-1]

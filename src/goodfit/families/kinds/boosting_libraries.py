@@ -15,7 +15,7 @@ from goodfit.core.predictions import from_log_odds
 from goodfit.core.settings import Setting
 from goodfit.families.base import COSTLY_FROM, Axis, Declined, Family
 from goodfit.families.kinds.boosting import rates_around, rounds_around
-from goodfit.families.kinds.portfolio import library_shapes, slower
+from goodfit.families.kinds.portfolio import library_shapes, other_splits, slower
 from goodfit.families.stages import Stages, StagesPath
 
 # Given inputs and rising counts of rounds: the margins after each.
@@ -233,6 +233,7 @@ FAMILIES = (
             _rate("lightgbm", 0.1),
         ),
         paths=(LightGBMPath,),
+        variation=other_splits,
     ),
     _family(
         XGBoostPath.types,

@@ -136,6 +136,13 @@ def slower(model: Any, shape: Shape, best: int) -> Shape:
     return [{**setting, rounds: count} for count in counts]
 
 
+def other_splits(model: Any) -> Setting:
+    """Random splits learn slowly, so a quick shape cannot tell whether they are better."""
+    params = model.get_params()
+    random = value_in_force("lightgbm", "random_splits", params)
+    return as_obeyed("lightgbm", params, {"random_splits": not random})
+
+
 def _rounds_name(model: Any) -> str:
     if library := library_of(model):
         return name_in_force(library, "rounds", model.get_params())
