@@ -12,7 +12,7 @@ class VerdictPolicy:
     # Tuned. People agree that 3% is nothing and that 10% matters, and this lies between.
     setting_gain: float = 0.06
     # Tuned. Several parameters at once gain a little for nearly any model.
-    joint_gain: float = 0.07
+    joint_gain: float = 0.08
     # By choice: what another kind of model must clearly gain. A gain past the second rules out
     # `good` even where it is not clear.
     outclassing_gain: float = 0.15
