@@ -25,8 +25,9 @@ def text_of(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if EXAMPLE.search(text_of(p))], ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch):
     examples = EXAMPLE.findall(text_of(page))
-    if "goodfit.nets" in "".join(examples):
-        pytest.importorskip("torch")
+    for name, library in {"goodfit.nets": "torch", "from xgboost": "xgboost"}.items():
+        if name in "".join(examples):
+            pytest.importorskip(library)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for example in examples:
