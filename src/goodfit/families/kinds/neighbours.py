@@ -1,15 +1,14 @@
 """k nearest neighbours: one query for every k and every split, then running sums."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
-from goodfit.core.data import Array, Data, Inputs, Rows, take
-from goodfit.core.pipelines import configured
+from goodfit.core.data import Array, Data, Inputs, Rows
 from goodfit.core.predictions import from_outputs
 from goodfit.core.settings import Setting
 from goodfit.families.base import (
@@ -24,9 +23,16 @@ from goodfit.families.base import (
     is_count,
 )
 from goodfit.families.round_numbers import round_counts
+from goodfit.families.solvers.ties import (
+    WIDEST_TREE,
+    TieBreaker,
+    TiedVotes,
+    contributions,
+    exchangeable,
+    ties_that_matter,
+)
 
 Found = tuple[Array, Array]  # distances and positions: (rows, neighbours), the nearest first
-LANES = 16  # matrix products take rows in groups that divide this, and round leftovers differently
 PLAIN_METRICS = ("minkowski", "euclidean", "manhattan", "chebyshev", "cosine", "l1", "l2")
 
 
@@ -61,32 +67,22 @@ class NeighboursPath(Path):
         if not len(possible):
             raise Declined("there are fewer rows than neighbours")
         reach = min(ks[possible].max() + 1, len(train))
-
-        @cache
-        def fitted(by_force: bool) -> Any:
-            """Only the choice of algorithm depends on k, so two fits at most serve every k."""
-            k = len(train) if by_force else 1
-            return configured(self.model, {"n_neighbors": k}).fit(train.X, train.y)
-
-        def ask(k: int, X: Inputs) -> Array:
-            model = fitted(k >= len(train) // 2)
-            model.n_neighbors = k
-            return getattr(model, "predict_proba", model.predict)(X).reshape(X.shape[0], -1)
+        judge = TieBreaker(self.model, train)
 
         def predict(rows: Rows) -> Blocks:
             distances, nearest = self._neighbours(train, rows, reach)
-            unclear = self._unclear(distances, nearest, train)
-            originals = _first_copies(rows.matrix) if unclear.any() else None
+            swaps = self._swaps(distances, nearest, train)
             votes = _Votes(train, distances, nearest, self.model.weights == "distance")
             order = possible[np.argsort(ks[possible], kind="stable")]
             for positions in in_blocks(order, len(rows) * votes.outputs):
-                values = votes.means(ks[positions])
-                for mean, k in zip(values, ks[positions].tolist(), strict=True):
-                    if originals is not None and len(tied := np.flatnonzero(unclear[k - 1])):
-                        asked = _aligned(np.unique(originals[tied]), len(rows))
-                        mean[:, asked] = ask(k, take(rows.X, asked)).T
-                        mean[:, tied] = mean[:, originals[tied]]
-                yield positions, from_outputs(values.transpose(0, 2, 1), train)
+                own_ks = ks[positions]
+                means, unclear = votes.means(own_ks), swaps[own_ks - 1]
+                settle = partial(judge.settle, rows, own_ks, means)
+                if train.data.classes is not None and unclear.any():
+                    yield positions, TiedVotes(means, train.seen, unclear / own_ks[:, None], settle)
+                else:
+                    settle(unclear > 0)
+                    yield positions, from_outputs(means.transpose(0, 2, 1), train)
 
         return predict
 
@@ -122,8 +118,8 @@ class NeighboursPath(Path):
             distances[short], nearest[short] = again
         return distances, nearest
 
-    def _unclear(self, distances: Array, nearest: Array, train: Rows) -> Array:
-        """For each k and row, whether rounding or a tie could change its neighbours or weights."""
+    def _swaps(self, distances: Array, nearest: Array, train: Rows) -> Array:
+        """For each k and row, how many of its neighbours a tie or rounding could change."""
         X = train.matrix
         single = getattr(train.X, "dtype", None) == np.float32
         largest = 1 if self.model.metric == "cosine" else (X * X).sum(axis=1).max()
@@ -132,20 +128,18 @@ class NeighboursPath(Path):
         unclear = np.zeros((len(squares), len(distances)), bool)
         unclear[:-1] = np.diff(squares, axis=0) <= rounding[1:]
         if unclear.any():
-            unclear = _ties_that_matter(unclear, train.target[nearest.T])
-        if self.model.weights == "distance":
+            unclear = ties_that_matter(unclear, train.target[nearest.T])
+        if self.model.weights == "distance":  # one neighbour may outweigh all the others
             unclear |= squares[0] <= 1e3 * rounding[0]
-        return unclear
+            return unclear * len(squares)
+        return exchangeable(unclear) if unclear.any() else unclear
 
 
 class _Votes:
     """Running sums over the neighbours, carried on from one k to the next."""
 
     def __init__(self, train: Rows, distances: Array, nearest: Array, by_distance: bool) -> None:
-        if train.data.classes is None:
-            self.values = train.target.reshape(len(train), -1).T
-        else:
-            self.values = (train.target == train.seen[:, None]).astype(float)
+        self.values = contributions(train)
         self.outputs = len(self.values)
         self.nearest = np.ascontiguousarray(nearest.T)
         self.weights = None
@@ -171,38 +165,11 @@ class _Votes:
 
 def _tree_pays(X: Array, queries: int, reach: int) -> bool:
     """Matrix products win, unless a tree can skip most rows. A few queries show if it can."""
-    if X.shape[1] <= 4 or X.shape[1] > 15 or len(X) * queries < 10**7:
+    if X.shape[1] <= 4 or X.shape[1] > WIDEST_TREE or len(X) * queries < 10**7:
         return bool(X.shape[1] <= 4)
     tree, few = KDTree(X, leaf_size=30), X[:: len(X) // 20 + 1]
     tree.query(few, reach)
     return bool(tree.get_n_calls() < len(few) * len(X) / 6)
-
-
-def _ties_that_matter(with_next: Array, targets: Array) -> Array:
-    """Of (neighbours, rows) ties, those in a run that has several targets or no end in sight."""
-    matters = with_next.copy()
-    matters[:-2] &= (targets[:-2] != targets[1:-1]).any(axis=tuple(range(2, targets.ndim)))
-    for k in range(1, len(matters)):
-        matters[k] |= matters[k - 1] & with_next[k]
-    for k in reversed(range(len(matters) - 1)):
-        matters[k] |= matters[k + 1] & with_next[k]
-    return matters
-
-
-def _first_copies(X: Inputs) -> Array:
-    """For each row, an equal row that can be asked about in its place."""
-    originals, whole = np.arange(X.shape[0]), X.shape[0] // LANES * LANES
-    if whole and not sparse.issparse(X):
-        _, firsts, places = np.unique(X[:whole], axis=0, return_index=True, return_inverse=True)
-        originals[:whole] = firsts[places]
-    return originals
-
-
-def _aligned(positions: Array, rows: int) -> Array:
-    """A query that rounds, and so breaks ties, as one for all `rows` would."""
-    whole = rows // LANES * LANES
-    body = positions[positions < whole]
-    return np.append(np.resize(body, -(-len(body) // LANES) * LANES), np.arange(whole, rows))
 
 
 def counts(model: Any, rows: Rows) -> list[int]:
