@@ -22,7 +22,8 @@ def converged_fit(step: Any, settings: Sequence[Setting], rows: Rows) -> Linear 
     job, *others = plan(step, settings, Rules(exact=False))
     if job.path and not (others or job.early) and rows.is_numeric:
         with captured_warnings(), one_thread(), suppress(Declined):
-            fit = job.path([job.late[-1].to_read()], job.settings, False).fit(rows)
+            path = job.path([job.late[-1].to_read()], job.settings, False)
+            fit = getattr(path, "optimum", path.fit)(rows)  # `fit` may stop where the solver does
             return fit if isinstance(fit, Linear) else None
     return None
 

@@ -132,7 +132,7 @@ class _JobRunner:
             matches = real is not None and fit.matches(place, real, stage.train, stage.test)
             fit.intercept[place] = np.nan
             done.add(place)
-            if matches and not fit.erratic:
+            if matches:
                 result.refitted.pop()
                 # Other jobs' splits are dealt out by the number of workers, which must not matter.
                 if self.path and self.path.shares_rows and not self.job.early:

@@ -1,5 +1,6 @@
 """What the linear paths share: their predictor, and a problem posed by its cross-products."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 
 from goodfit.core.data import Array, Data, Inputs, Rows, dense, take
@@ -21,6 +23,7 @@ WIDEST_GRAM = 3_000
 # How far a real fit's outputs may lie from a path's: shares of their spread, and of the residuals'.
 AGREEMENT = 0.003
 CLOSE_FIT_AGREEMENT = 0.05
+RAN_OUT = "lbfgs failed to converge. Increase max_iter, or scale the data."
 
 
 class Summary(Protocol):
@@ -42,7 +45,7 @@ class Linear:
     # Settings at which the estimator's own solver may stop short of these weights, hardest first.
     # The engine refits them in turn, until a real fit confirms one.
     unconfirmed: Sequence[int] = ()
-    erratic: bool = False  # whether the solver only converges by luck, so that no fit confirms more
+    ran_out: Array | None = None  # for each setting, whether its solver stops at `max_iter`
 
     def __call__(self, rows: Rows) -> Blocks:
         solved = np.flatnonzero(np.isfinite(self.intercept).all(axis=1))
@@ -52,7 +55,11 @@ class Linear:
             else:
                 margins = self.outputs(positions, rows)
                 margins = margins[..., 0] if margins.shape[2] == 1 else margins
-                yield positions, Margins(margins, self.seen, self.logistic)
+                block = Margins(margins, self.seen, self.logistic)
+                if self.ran_out is not None and self.ran_out[positions].any():
+                    block.unconverged = self.ran_out[positions]
+                    warnings.warn(RAN_OUT, ConvergenceWarning, stacklevel=1)
+                yield positions, block
 
     def matches(self, position: int, real: PredictionBlock, train: Rows, test: Rows) -> bool:
         """Whether `real` says of the `test` rows what the weights at `position` do."""
@@ -210,7 +217,10 @@ def is_single_precision(rows: Rows) -> bool:
 
 
 def column_variances(rows: Rows) -> Array:
-    X = rows.matrix
+    return variances_of(rows.matrix)
+
+
+def variances_of(X: Inputs) -> Array:
     if sparse.issparse(X):
         return np.maximum(X.power(2).mean(axis=0) - X.mean(axis=0) ** 2, 0)
     return X.var(axis=0)

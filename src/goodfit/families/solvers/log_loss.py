@@ -1,15 +1,18 @@
 """Logistic regression's loss, minimised for many L2 penalties at once."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
-from goodfit.core.data import Array
+from goodfit.core.data import Array, Inputs
 from goodfit.families.solvers.lbfgs import minimise
 
 CACHED_VALUES = 40_000  # margins that are worked on together, so that they stay in the cache
 CHEAP_HESSIAN = 2_000_000  # rows × weights², up to which Newton's steps pay on a hard problem
+FIRST_STEPS = 15  # enough for an easy problem
+SINGLE_PRECISION = 1e-12  # the least Newton decrement that it reaches
 
 
 def probabilities(margins: Array) -> Array:
@@ -24,6 +27,42 @@ def probabilities(margins: Array) -> Array:
     np.exp(margins, out=margins)
     margins /= margins.sum(axis=1, keepdims=True)
     return margins
+
+
+class RawLogLoss:
+    """The loss on the columns as they are, which is how scikit-learn's solver meets it."""
+
+    def __init__(
+        self, X: Inputs, truth: Array, share: Array, penalties: Array, intercept: bool
+    ) -> None:
+        ones = np.full((X.shape[0], 1), float(intercept))
+        table = sparse.hstack([X, ones], "csr") if sparse.issparse(X) else np.hstack([X, ones])
+        self.table, self.share, self.penalties = table, share, penalties
+        self.of_truth = ((truth * share) @ table).ravel()
+        self.penalised = np.tile(np.append(np.ones(X.shape[1]), 0), len(truth))
+
+    def __call__(self, points: Array, problems: Array) -> tuple[Array, Array]:
+        """The value and the gradient at each point."""
+        shrunk = points * self.penalised * self.penalties[problems, None]
+        value, gradient = np.vecdot(shrunk / 2 - self.of_truth, points), shrunk - self.of_truth
+        weights = points.reshape(-1, self.table.shape[1])
+        whole = sparse.issparse(self.table)  # slicing it would copy
+        step = len(self.share) if whole else max(CACHED_VALUES // len(weights), 200)
+        for start in range(0, len(self.share), step):
+            rows = slice(start, start + step)
+            table, share = self.table if whole else self.table[rows], self.share[rows]
+            margins = np.ascontiguousarray(weights @ table.T).reshape(len(points), -1, len(share))
+            first = float(margins.shape[1] == 1)  # the odds of the class that has no output
+            if margins.max() > 500:
+                shift = margins.max(axis=1, initial=0)
+                margins -= shift[:, None]
+                value, first = value + shift @ share, first * np.exp(-shift)
+            odds = np.exp(margins, out=margins)
+            total = (odds[:, 0] if odds.shape[1] == 1 else odds.sum(axis=1)) + first
+            value += np.log(total) @ share
+            odds *= np.divide(share, total, out=total)[:, None]
+            gradient += (odds.reshape(len(weights), -1) @ table).reshape(points.shape)
+        return value, gradient
 
 
 class LogLoss:
@@ -44,20 +83,21 @@ class LogLoss:
     def solve(self, penalties: Array, tol: float, most_steps: int) -> Array:
         """(penalties, outputs, columns) weights, NaN where they were not found."""
         points = np.zeros((len(penalties), len(self.truth) * len(self.axes)))
-        parts = [self.table, self.truth, self.share]
-        if len(self.table) * len(penalties) > CACHED_VALUES:
-            # Single precision covers most of the way, at under half the cost.
+        parts, stuck = [self.table, self.truth, self.share], np.arange(len(penalties))
+        if len(self.table) * len(self.truth) * len(penalties) > CACHED_VALUES:
+            # Single precision covers most of the way, or all of it, at under half the cost.
             rough = partial(self._slope, [part.astype(np.float32) for part in parts], penalties)
-            points = np.nan_to_num(
-                minimise(rough, points, max(tol, 1e-12), 12)[0], posinf=0, neginf=0
-            )
-        cheap = len(self.table) * points.shape[1] ** 2 <= CHEAP_HESSIAN
-        slope = partial(self._slope, parts, penalties)
-        points, stuck = minimise(slope, points, tol, 12 if cheap else most_steps)
-        if cheap and len(stuck):
-            newton = partial(self._with_hessian, penalties[stuck])
-            points[stuck], still = minimise(newton, points[stuck], tol, 50)
-            stuck = stuck[still]
+            points, left = minimise(rough, points, max(tol, SINGLE_PRECISION), FIRST_STEPS)
+            points, most_steps = np.nan_to_num(points, posinf=0, neginf=0), most_steps - FIRST_STEPS
+            stuck = left if tol >= SINGLE_PRECISION else stuck
+        slope = partial(self._slope, parts)
+        stages: list[tuple[Callable[..., tuple[Array, Array]], int]] = [(slope, most_steps)]
+        if len(self.table) * points.shape[1] ** 2 <= CHEAP_HESSIAN:
+            stages = [(slope, FIRST_STEPS), (self._with_hessian, 50)]
+        for derivatives, steps in stages:
+            if len(stuck) and steps:
+                found = minimise(partial(derivatives, penalties[stuck]), points[stuck], tol, steps)
+                points[stuck], stuck = found[0], stuck[found[1]]
         points[stuck] = np.nan
         return points.reshape(len(penalties), len(self.truth), -1) @ self.axes.T
 
@@ -65,12 +105,19 @@ class LogLoss:
         """How hard each problem is for a solver that works on the uncentred columns.
 
         Returns about the Hessian's condition number, and how far from the optimum the margins may
-        be for each unit of gradient. `means` are what the columns were centred by.
+        be for each unit of gradient, in log-odds or as a share of their spread if that is less.
+        `means` are what the columns were centred by.
         """
         sample = self.table[:: len(self.table) // 500 + 1]
-        proba = probabilities(np.nan_to_num(weights) @ sample.T)
+        margins = np.nan_to_num(weights) @ sample.T
+        size = np.maximum(margins.std(axis=2).mean(axis=1), 1)
+        proba = probabilities(margins)
         curvature = (proba * (1 - proba)).mean(axis=(1, 2))[:, None] + 1e-12
         spread, offsets = self.spread[:-1], (means @ self.axes[:-1, :-1]) ** 2
+        # Along an axis on which every row is zero, the weights start at the optimum and stay there.
+        used = spread + offsets > 1e-13 * spread.max()
+        if used.any():
+            spread, offsets = spread[used], offsets[used]
         along_axes = curvature * spread + penalties[:, None]
         # The intercept has no penalty, and columns far from zero nearly repeat it.
         of_intercept = 1 / (1 / curvature[:, 0] + (offsets / along_axes).sum(axis=1))
@@ -78,7 +125,7 @@ class LogLoss:
         reach = np.maximum(
             (spread / along_axes**2).max(axis=1), 1 / (curvature[:, 0] * of_intercept)
         )
-        return steepest / np.minimum(along_axes.min(axis=1), of_intercept), np.sqrt(reach)
+        return steepest / np.minimum(along_axes.min(axis=1), of_intercept), np.sqrt(reach) / size
 
     def _slope(
         self, parts: list[Array], penalties: Array, points: Array, problems: Array
