@@ -23,13 +23,17 @@ from goodfit.families.solvers.linear import (
 )
 
 LEAST_EIGENVALUE = 0.1  # of the inputs' correlations
+MOST_OVERLAP = 0.25  # the sum of one input's squared correlations with the others
 LEAST_NOISE = 0.03  # of the target's variance
 
 
-def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -> Array:
+def descend(
+    X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float, gram: Array | None = None
+) -> Array:
     """Minimise half the sum of squares plus each penalty: (penalties, inputs), NaN if stuck."""
     order = np.argsort(-penalties, kind="stable")
     most = 20_000 if tol < 1e-7 else 2_000
+    known = {} if gram is None else {"precompute": gram, "Xy": y @ X, "check_input": False}
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         _, coef, _, passes = enet_path(
             X,
@@ -39,9 +43,17 @@ def descend(X: Array, y: Array, penalties: Array, l1_ratio: float, tol: float) -
             return_n_iter=True,
             tol=tol,
             max_iter=most,
+            **known,
         )
     coef[:, np.array(passes) >= most] = np.nan
     return coef.T[order.argsort()]
+
+
+def hardly_correlated(gram: Array) -> bool:
+    """Whether a few passes of coordinate descent cost less than one Cholesky factor."""
+    inverse = 1 / np.where(gram.diagonal() > 0, gram.diagonal(), np.inf)
+    overlaps = (gram**2 @ inverse) * inverse - 1
+    return len(gram) >= 100 and bool(overlaps.max() < MOST_OVERLAP)
 
 
 def descent_is_sure(products: Array, weights: Array) -> bool:
@@ -54,7 +66,9 @@ def descent_is_sure(products: Array, weights: Array) -> bool:
     gram, with_targets = products[:width, :width], products[:width, width:]
     totals = products.diagonal()[width:]
     left = totals - np.sum(weights * (2 * with_targets - gram @ weights), axis=0)
-    failed = lapack.dpotrf(gram - LEAST_EIGENVALUE * np.diag(gram.diagonal()))[1]
+    shifted = gram.copy()
+    shifted.flat[:: width + 1] *= 1 - LEAST_EIGENVALUE
+    failed = lapack.dpotrf(shifted.T, lower=1, clean=0, overwrite_a=1)[1]
     return bool(not failed and len(totals) and (left > LEAST_NOISE * totals).all())
 
 
@@ -84,13 +98,26 @@ class LassoPath(SquaredErrorPath):
                     coef[rest] = descend(X, y, penalties[rest], l1_ratio, tol)
         else:
             products, frame = self.gram(train)
-            gram, with_targets = np.hsplit(products[: len(frame.scale)], [len(frame.scale)])
-            solved = [along(ByProducts(gram, b), penalties, l1_ratio, tol) for b in with_targets.T]
+            solved = self._by_products(products, len(frame.scale), penalties, tol)
         weights = np.stack(solved, axis=2)
-        plain = not (sparse.issparse(train.X) or is_single_precision(train) or self.is_wide(train))
+        inputs = train.data.X if train.transformed is None else train.transformed
+        plain = not (sparse.issparse(inputs) or is_single_precision(train) or self.is_wide(train))
         easy = plain and descent_is_sure(products, weights[penalties.argmin()])
         fit = self.predictor(weights, frame, train)
         return replace(fit, unconfirmed=()) if easy else fit
+
+    def _by_products(
+        self, products: Array, width: int, penalties: Array, tol: float
+    ) -> list[Array]:
+        """(penalties, inputs) weights for each target."""
+        gram, l1_ratio = np.ascontiguousarray(products[:width, :width]), self.model.l1_ratio
+        if hardly_correlated(gram):
+            root, singular = lapack.dpotrf(products.T, lower=1)
+            if not singular:  # the root's few rows have the same cross-products as the table's
+                X, tol = root[:width].T, max(self.model.tol / 10, 1e-13)
+                return [descend(X, y, penalties, l1_ratio, tol, gram) for y in root[width:].copy()]
+        problems = (ByProducts(gram, each) for each in products[width:, :width])
+        return [along(each, penalties, l1_ratio, tol) for each in problems]
 
 
 def alphas(model: Any, rows: Rows) -> list[float]:

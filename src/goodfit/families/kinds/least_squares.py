@@ -51,16 +51,17 @@ class LeastSquaresPath(TrianglePath):
         design = factor[centred:, first:top] / scale[first:top]
         targets = factor[centred:, top:]
         widths = np.array([self.width(degree, inputs) for degree in self.degrees.tolist()])
-        if self.is_regular(design[: top - centred]):  # then so is each leading part of it
-            inside = np.arange(centred, top)[:, None, None] < widths[:, None]
-            masked = targets[: top - centred, None] * inside
-            found = lapack.dtrtrs(design[: top - centred], masked.reshape(len(masked), -1))[0]
-            solved[:, first:] = found.reshape(masked.shape).transpose(1, 0, 2)
-        else:
-            for width in np.unique(widths):
-                positions, kept = np.flatnonzero(widths == width), slice(width - centred)
-                part = design[kept, : width - first]
-                solved[positions, first:width] = self.solve(part, targets[kept], positions)
+        for width in np.unique(widths)[::-1].tolist():
+            part, right = design[: width - centred, : width - first], targets[: width - centred]
+            if self.is_regular(part):  # then so is each leading part of it
+                positions = np.flatnonzero(widths <= width)
+                inside = np.arange(centred, width)[:, None, None] < widths[positions, None]
+                masked = right[:, None] * inside
+                found = lapack.dtrtrs(part, masked.reshape(len(masked), -1))[0]
+                solved[positions, first:width] = found.reshape(masked.shape).transpose(1, 0, 2)
+                break
+            positions = np.flatnonzero(widths == width)
+            solved[positions, first:width] = self.solve(part, right, positions)
         solved /= scale[:top, None]
         if centred:
             solved[:, 0] = (factor[0, top:] - factor[0, 1:top] @ solved[:, 1:]) / factor[0, 0]
@@ -80,8 +81,6 @@ class LeastSquaresPath(TrianglePath):
         return bool(condition(design) * max(self.model.tol, 1e-7) < 0.5)
 
     def solve(self, design: Array, targets: Array, positions: Array) -> Array:
-        if self.is_regular(design):
-            return lapack.dtrtrs(design, targets)[0]
         # The same cut-off as the estimator's, even where that drops real directions.
         found, _, rank, spectrum = np.linalg.lstsq(design, targets, self.model.tol)
         # Past this, the estimator's answer is its own rounding, which only a refit repeats.

@@ -1,31 +1,40 @@
-"""Support vector machines for several values of C, from one kernel matrix."""
+"""Support vector machines for several values of C and gamma, from one matrix of products."""
 
-from itertools import combinations
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
-from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR
 
 from goodfit.core.data import Array, Inputs, Rows, dense
 from goodfit.core.pipelines import configured
 from goodfit.core.predictions import Margins, PredictionBlock, Values
 from goodfit.core.settings import Setting
-from goodfit.families.base import Blocks, Declined, Path, Predictor, in_blocks, is_positive
+from goodfit.families.base import (
+    Blocks,
+    Declined,
+    Path,
+    Predictor,
+    in_blocks,
+    is_positive,
+)
 
 MOST_ROWS = 6_500  # whose kernel matrix takes 340 MB
 
 
 class KernelPath(Path):
     types = (SVC, SVR)
-    varies = ("C",)
+    varies = ("C", "gamma")
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
         if not is_positive(params["C"]):
             return "C is not a positive, finite number"
+        if params["gamma"] not in ("scale", "auto") and not is_positive(params["gamma"]):
+            return "gamma is not a positive, finite number"
         if params["kernel"] not in ("rbf", "linear", "poly", "sigmoid"):
             return "the kernel is the user's own"
         if params.get("probability") is True or params.get("break_ties"):
@@ -41,46 +50,93 @@ class KernelPath(Path):
             raise Declined(
                 "the solver drops rows of no weight, which a shared kernel cannot follow"
             )
-        X, gamma = train.matrix, self._gamma(train.matrix)
-        kernel = np.empty((len(train), len(train)))
-        for part in in_blocks(np.arange(len(train)), len(train)):
-            kernel[part[0] : part[-1] + 1] = self._kernel(X[part], X, gamma)
-        model, coef, intercept = configured(self.model, {"kernel": "precomputed"}), [], []
-        for setting in self.settings:
-            model.C = setting["C"]
-            with config_context(assume_finite=True):
-                model.fit(kernel, train.y, sample_weight=train.weights)
-            coef.append(_by_pair(model, len(train)))
-            intercept.append(model.intercept_)
-        weights, offsets = np.array(coef), np.array(intercept)[..., None]
+        # The solver takes the rows class by class. In that order it reads the kernel in runs.
+        labels = np.zeros(len(train)) if train.data.classes is None else train.target
+        order, gammas = np.argsort(labels, kind="stable"), self._gammas(train.matrix)
+        X, starts = train.matrix[order], np.unique(labels[order], return_index=True)[1]
+        groups = {gamma: np.flatnonzero(gammas == gamma) for gamma in np.unique(gammas).tolist()}
+        kernel, fits = np.empty((len(train), len(train))), {}
+        products_of = self._products_with(X, X, keep=len(groups) > 1)
+        for gamma, positions in groups.items():
+            for part, products in products_of():
+                self._kernel(products, gamma, out=kernel[part])
+            fits[gamma] = self._solve(kernel, train, order, self.values("C")[positions])
+        # Only the support vectors bear on a prediction.
+        used = np.any([weights.any(axis=(0, 1)) for weights, _ in fits.values()], axis=0)
+        used[starts] = True
+        vectors, starts = X[used.nonzero()[0]], used.cumsum()[starts] - 1
 
         def predict(rows: Rows) -> Blocks:
-            for positions in in_blocks(np.arange(len(coef)), len(rows) * weights.shape[1]):
-                flat = np.concatenate(weights[positions])
-                if rows is train:
-                    sums = flat @ kernel.T
-                else:
-                    used = np.flatnonzero(flat.any(axis=0) | (np.arange(len(train)) == 0))
-                    parts = in_blocks(np.arange(len(rows)), len(used))
-                    kernels = (self._kernel(rows.matrix[part], X[used], gamma) for part in parts)
-                    sums = np.hstack([flat[:, used] @ each.T for each in kernels])
-                margins = sums.reshape(len(positions), -1, len(rows)) + offsets[positions]
-                yield positions, _block(margins, train)
+            products_of = self._products_with(vectors, rows.matrix, keep=len(groups) > 1)
+            for gamma, (weights, offsets) in fits.items():
+                for places in in_blocks(np.arange(len(weights)), len(rows) * offsets.shape[1]):
+                    own = weights[places][..., used]
+                    kernels = (self._kernel(products, gamma) for _, products in products_of())
+                    sums = np.concatenate([_by_pair(own, each, starts) for each in kernels], axis=2)
+                    yield groups[gamma][places], _block(sums + offsets[places], train)
 
         return predict
 
-    def _gamma(self, X: Inputs) -> float:
-        if self.model.gamma == "scale":
-            return scaled_gamma(X)
-        return 1 / X.shape[1] if self.model.gamma == "auto" else self.model.gamma
+    def _solve(self, kernel: Array, train: Rows, order: Array, Cs: Array) -> tuple[Array, Array]:
+        """The (Cs, other classes, rows) weights of the rows in `order`, and the intercepts."""
+        model = configured(self.model, {"kernel": "precomputed"})
+        y, masses = train.y[order], None if train.weights is None else train.weights[order]
+        found, bounded = {}, True
+        for C in np.unique(Cs).tolist():
+            if bounded:  # once every weight is well within its bound, a larger C changes nothing
+                model.C = C
+                with config_context(assume_finite=True):
+                    model.fit(kernel, y, sample_weight=masses)
+                weights = np.zeros((len(model.dual_coef_), len(y)))
+                weights[:, model.support_] = model.dual_coef_
+                bound = C * np.min(getattr(model, "class_weight_", 1)) * train.masses.min()
+                bounded = np.abs(weights).max() > bound / 2
+            found[C] = weights, model.intercept_[:, None]
+        coef, offsets = zip(*(found[C] for C in Cs.tolist()), strict=True)
+        return np.array(coef), np.array(offsets)
 
-    def _kernel(self, left: Inputs, right: Inputs, gamma: float) -> Array:
-        params = {"gamma": gamma, "degree": self.model.degree, "coef0": self.model.coef0}
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            kernel = pairwise_kernels(left, right, self.model.kernel, filter_params=True, **params)
-        if not np.isfinite(kernel.sum()):
+    def _products_with(
+        self, vectors: Inputs, X: Inputs, keep: bool
+    ) -> Callable[[], Iterable[tuple[slice, Array]]]:
+        """Runs of the rows of `X`, with their products. These are kept only if there is room."""
+
+        def runs() -> Iterable[tuple[slice, Array]]:
+            for part in in_blocks(np.arange(X.shape[0]), 10 * vectors.shape[0]):
+                yield slice(part[0], part[-1] + 1), self._products(X[part], vectors, squares)
+
+        squares = (vectors * vectors).sum(axis=1)
+        if keep and 2 * X.shape[0] * vectors.shape[0] <= MOST_ROWS**2:
+            return cache(lambda: list(runs()))
+        return runs
+
+    def _gammas(self, X: Inputs) -> Array:
+        named = {"scale": scaled_gamma(X), "auto": 1 / X.shape[1]}
+        gammas = np.array(
+            [named.get(each["gamma"], each["gamma"]) for each in self.settings], float
+        )
+        return np.ones(len(gammas)) if self.model.kernel == "linear" else gammas
+
+    def _products(self, left: Inputs, right: Inputs, right_squares: Array) -> Array:
+        """What gamma multiplies: minus the squared distances, or the inner products."""
+        products = dense(left @ right.T)
+        if self.model.kernel == "rbf":
+            products *= 2
+            products -= (left * left).sum(axis=1)[:, None]
+            products -= right_squares
+        return products
+
+    def _kernel(self, products: Array, gamma: float, out: Array | None = None) -> Array:
+        name = self.model.kernel
+        out = np.multiply(products, gamma, out=out)
+        if name in ("poly", "sigmoid"):
+            out += self.model.coef0
+        if name == "poly":
+            out **= self.model.degree
+        elif name != "linear":
+            (np.exp if name == "rbf" else np.tanh)(out, out=out)
+        if not np.isfinite(out.sum()):
             raise Declined("the kernel overflows")
-        return dense(kernel)
+        return out
 
 
 def scaled_gamma(X: Inputs) -> float:
@@ -89,17 +145,15 @@ def scaled_gamma(X: Inputs) -> float:
     return 1 / (X.shape[1] * variance) if variance else 1.0
 
 
-def _by_pair(model: Any, rows: int) -> Array:
-    """The weight of each training row in the margin of each pair of classes."""
-    if len(model.intercept_) == 1:
-        return np.bincount(model.support_, model.dual_coef_[0], rows)[None]
-    ends = np.append(0, model.n_support_.cumsum())
-    weights = np.zeros((len(model.intercept_), rows))
-    for pair, (low, high) in zip(weights, combinations(range(len(ends) - 1), 2), strict=True):
-        for own, row in ((low, high - 1), (high, low)):
-            vectors = slice(ends[own], ends[own + 1])
-            pair[model.support_[vectors]] = model.dual_coef_[row, vectors]
-    return weights
+def _by_pair(weights: Array, kernel: Array, starts: Array) -> Array:
+    """(settings, pairs of classes, rows) sums over the vectors, whose classes begin at `starts`."""
+    flat, sums = np.concatenate(weights), []
+    for start, end in pairwise([*starts, None]):
+        sums.append((flat[:, start:end] @ kernel[:, start:end].T).reshape(*weights.shape[:2], -1))
+    if len(starts) == 1:
+        return sums[0]
+    (low, high), by_class = np.triu_indices(len(starts), 1), np.array(sums)
+    return (by_class[low, :, high - 1] + by_class[high, :, low]).transpose(1, 0, 2)
 
 
 class _Duels(Margins):
