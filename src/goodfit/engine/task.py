@@ -114,11 +114,11 @@ class _JobRunner:
         started = time.perf_counter()
         with captured_warnings() as warned:
             stage = fold.after(self.job.early)
+            predict = path.fit(stage.train)
             if self.untried and path.trial is not None:
                 late = _steps_at(self.job, 0, path.trial)[len(self.job.early) :]
                 _fit_on_few_rows(late, stage.train)
             self.untried = False
-            predict = path.fit(stage.train)
         result.fit_seconds += time.perf_counter() - started
         if isinstance(predict, Linear):
             left -= self._confirm(predict, stage, fold, result)

@@ -1,6 +1,7 @@
 """Lasso and elastic net: each alpha starts from the solution for the one before."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +11,20 @@ from scipy.linalg import lapack
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, Lasso, Ridge, enet_path
 
-from goodfit.core.data import Array, Rows
+from goodfit.core.data import Array, Data, Rows
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Cure, Family, Size, is_positive
+from goodfit.families.base import Axis, Cure, Declined, Family, Size, is_positive
 from goodfit.families.round_numbers import round_decades
 from goodfit.families.solvers.active_set import ByProducts, ByRows, along
 from goodfit.families.solvers.linear import (
+    FEW_FITS,
+    LOOSE,
+    TOO_FEW,
     WIDEST_GRAM,
     Linear,
     SquaredErrorPath,
     is_single_precision,
+    refit_flops,
 )
 
 LEAST_EIGENVALUE = 0.1  # of the inputs' correlations
@@ -87,37 +92,57 @@ class LassoPath(SquaredErrorPath):
             return "max_iter or tol stops the solver early on purpose"
         return None
 
+    def prepare(self, data: Data, trains: Sequence[Array]) -> None:
+        self._allowance(max(map(len, trains)), data.matrix.shape[1])
+        super().prepare(data, trains)
+
     def fit(self, train: Rows) -> Linear:
+        inputs = train.data.X if train.transformed is None else train.transformed
+        allowance = self._allowance(len(train), inputs.shape[1])
         penalties = self.values("alpha") * train.mass
         l1_ratio, tol = self.model.l1_ratio, 1e-9 if self.exact else 1e-4
         if self.is_wide(train):
             X, targets, frame = self.design(train)
-            solved = [along(ByRows(X, y), penalties, l1_ratio, tol) for y in targets.T]
+            solved = [along(ByRows(X, y), penalties, l1_ratio, tol, allowance) for y in targets.T]
             for coef, y in zip(solved, targets.T, strict=True):
-                if (rest := np.isnan(coef[:, 0])).any():
-                    coef[rest] = descend(X, y, penalties[rest], l1_ratio, tol)
+                if (rest := np.isnan(coef[:, 0])).sum() > (FEW_FITS if allowance < np.inf else 0):
+                    coef[rest] = descend(X, y, penalties[rest], l1_ratio, self._gap())
         else:
             products, frame = self.gram(train)
-            solved = self._by_products(products, len(frame.scale), penalties, tol)
+            solved = self._by_products(products, len(frame.scale), penalties, tol, allowance)
         weights = np.stack(solved, axis=2)
-        inputs = train.data.X if train.transformed is None else train.transformed
         plain = not (sparse.issparse(inputs) or is_single_precision(train) or self.is_wide(train))
         easy = plain and descent_is_sure(products, weights[penalties.argmin()])
         fit = self.predictor(weights, frame, train)
         return replace(fit, unconfirmed=()) if easy else fit
 
+    def _gap(self) -> float:
+        """A `tol` at which warm starts end nearer to the optimum than the estimator does."""
+        return max(self.model.tol / 10, 1e-13) if self.exact else 1e-4
+
+    def _allowance(self, rows: int, width: int) -> float:
+        """The flops to spend: half of what the cross-products save over the quickest refits."""
+        if not self.exact or self.model.tol <= LOOSE:
+            return np.inf
+        wide, fits = width > rows, len(self.settings)
+        products = 0 if wide else width**2 * (rows / 4 + width + 1000)
+        allowance = fits * refit_flops(rows, width) - products
+        if allowance < 0 or (wide and fits <= 2 * FEW_FITS):
+            raise Declined(TOO_FEW)
+        return allowance / 2
+
     def _by_products(
-        self, products: Array, width: int, penalties: Array, tol: float
+        self, products: Array, width: int, penalties: Array, tol: float, allowance: float
     ) -> list[Array]:
         """(penalties, inputs) weights for each target."""
         gram, l1_ratio = np.ascontiguousarray(products[:width, :width]), self.model.l1_ratio
         if hardly_correlated(gram):
             root, singular = lapack.dpotrf(products.T, lower=1)
             if not singular:  # the root's few rows have the same cross-products as the table's
-                X, tol = root[:width].T, max(self.model.tol / 10, 1e-13)
+                X, tol = root[:width].T, self._gap()
                 return [descend(X, y, penalties, l1_ratio, tol, gram) for y in root[width:].copy()]
         problems = (ByProducts(gram, each) for each in products[width:, :width])
-        return [along(each, penalties, l1_ratio, tol) for each in problems]
+        return [along(each, penalties, l1_ratio, tol, allowance) for each in problems]
 
 
 def alphas(model: Any, rows: Rows) -> list[float]:

@@ -11,10 +11,10 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.core.data import Array, Rows
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Cure, Family, is_count, is_positive
+from goodfit.families.base import Axis, Cure, Declined, Family, is_count, is_positive
 from goodfit.families.kinds import ridge
 from goodfit.families.polynomials import products, terms_up_to
-from goodfit.families.solvers.linear import Linear, is_single_precision
+from goodfit.families.solvers.linear import TOO_FEW, Linear, is_single_precision, refit_flops
 from goodfit.families.solvers.moments import Moments
 from goodfit.families.solvers.triangles import Triangle, TrianglePath, condition
 
@@ -141,6 +141,14 @@ class DegreeAlphaPath(DegreePath):
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
         return super().objection(params, exact) or ridge.RidgePath.objection(params, exact)
+
+    def widest(self, X: Array) -> int:
+        rows, width = X.shape[0], super().widest(X)
+        products = min(rows, width) ** 2 * max(rows, width)
+        refits = np.sum(self.degrees == self.degrees.max()) * (products + refit_flops(rows, width))
+        if self.exact and 3 * products + width**3 > refits:
+            raise Declined(TOO_FEW)
+        return width
 
     def is_regular(self, design: Array) -> bool:
         return False

@@ -11,11 +11,24 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from goodfit.core.data import Array, Inputs, Rows, dense
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Cure, Declined, Family, Path, Size, in_blocks, is_positive
+from goodfit.families.base import (
+    Axis,
+    Cure,
+    Declined,
+    Family,
+    Path,
+    Size,
+    in_blocks,
+    is_count,
+    is_positive,
+)
 from goodfit.families.round_numbers import round_decades
 from goodfit.families.solvers import active_set
 from goodfit.families.solvers.linear import (
     AGREEMENT,
+    FEW_FITS,
+    LOOSE,
+    TOO_FEW,
     WIDEST_GRAM,
     Linear,
     is_single_precision,
@@ -33,7 +46,7 @@ ERRATIC = 100  # times that condition number, past which lbfgs stops anywhere
 MOST_MARGIN_ERROR = 0.003  # in log-odds, when the gradient has fallen to `tol`
 LIKELY = 5  # times that error, up to which lbfgs seldom stops short
 MOST_STEPS = 500
-LOOSE = 1e-5  # a `tol` above this stops short of the optimum wherever that is hard to reach
+FEW_REPLAYS = 4  # the fewest that pay on a small table
 SMALL = 100_000  # rows × columns × outputs
 STEEPEST = 1e4  # squared size of the columns past which lbfgs takes too many steps to replay
 
@@ -88,7 +101,7 @@ class LogisticPath(Path):
     types = (LogisticRegression,)
     varies = ("C",)
     iterative = True
-    trial: ClassVar[Setting] = {}
+    trial: ClassVar[Setting] = {"max_iter": 1}
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
@@ -100,12 +113,14 @@ class LogisticPath(Path):
         allowed = solver == "saga" or l1_ratio == 0 or (solver, l1_ratio) == ("liblinear", 1)
         if l1_ratio is None or not 0 <= l1_ratio <= 1 or not allowed or params["dual"]:
             return "the solver and the penalty are not a plain pair"
-        if params["max_iter"] < 100 or params["tol"] > 1e-4:
+        if not is_count(params["max_iter"], 100) or params["tol"] > 1e-4:
             return "max_iter or tol stops the solver early on purpose"
         return None
 
     def fit(self, train: Rows) -> Linear:
         model = self.model
+        if self.exact and model.tol > LOOSE and not self._pays(train):
+            raise Declined(TOO_FEW)
         if model.solver != "lbfgs":
             quick = model.solver in ("newton-cg", "liblinear")
             return self.optimum(train, self._patience() if quick else MOST_STEPS)
@@ -120,7 +135,7 @@ class LogisticPath(Path):
             if doubtful and (problem.is_small or not self._confirms(problem, solved, doubtful[0])):
                 solved[doubtful] = np.nan
         left = np.flatnonzero(np.isnan(solved[:, 0, 0]))
-        if len(left) > (0 if problem.is_small else 1):  # a lone large fit is as quickly refitted
+        if len(left) >= (FEW_REPLAYS if problem.is_small else 2):  # or else refits are as quick
             solved[left], ran_out[left] = self._replay(problem, left)
         return replace(_predictor(solved, train), ran_out=ran_out)
 
@@ -152,6 +167,15 @@ class LogisticPath(Path):
             solved = solved[..., :-1]
             solved[..., -1] *= model.intercept_scaling
         return replace(_predictor(solved, train), unconfirmed=problem.hardest_first(~sure))
+
+    def _pays(self, train: Rows) -> bool:
+        """Whether the path beats refits that a loose `tol` makes quick, and may call for anyway."""
+        (rows, width), fits = train.matrix.shape, len(self.settings)
+        if self.model.solver == "lbfgs":
+            return fits >= FEW_REPLAYS or rows * width * len(train.seen) > 2 * SMALL
+        if self.model.l1_ratio:
+            return fits > FEW_FITS and width < rows and len(train.seen) == 2
+        return fits > FEW_FITS or width < min(rows, 100 * fits)
 
     def _problem(self, train: Rows) -> _Problem:
         seen = train.seen

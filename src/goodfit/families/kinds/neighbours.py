@@ -54,6 +54,7 @@ class NeighboursPath(Path):
         return None
 
     def prepare(self, data: Data, trains: Sequence[Array]) -> None:
+        self._check_worth(data.matrix)
         share = min(map(len, trains)) / len(data)
         most = self.values("n_neighbors").max() + 1
         # Enough that nearly every row keeps `most` neighbours in each training set.
@@ -66,6 +67,8 @@ class NeighboursPath(Path):
         possible = np.flatnonzero(ks <= len(train))
         if not len(possible):
             raise Declined("there are fewer rows than neighbours")
+        if train.transformed is not None:
+            self._check_worth(train.matrix)
         reach = min(ks[possible].max() + 1, len(train))
         judge = TieBreaker(self.model, train)
 
@@ -86,14 +89,25 @@ class NeighboursPath(Path):
 
         return predict
 
-    def _search(self, among: Inputs, queries: Inputs, reach: int) -> Found:
+    def _check_worth(self, X: Inputs) -> None:
+        """Tied rows are searched for twice, which a few values of k cannot make up for."""
+        ks, rows = self.values("n_neighbors"), X.shape[0]
+        if not self.exact or len(ks) > 20 or rows < max(1000, ks.max() + 2):
+            return
+        distances = self._search(X, X[:: rows // 16], ks.max() + 2, by_force=True)[0]
+        tied = np.isclose(distances[:, ks], distances[:, ks + 1], rtol=1e-9)
+        share = np.mean(tied / np.sum(distances <= distances[:, :1], axis=1, keepdims=True))
+        if share > 0.1 and len(ks) * (1 - share) < 3:
+            raise Declined("most rows have tied neighbours")
+
+    def _search(self, among: Inputs, queries: Inputs, reach: int, by_force: bool = False) -> Found:
         plain = sparse.issparse(among) or self.model.metric == "cosine"
         if not plain:  # the same distances, with fewer digits lost
             among, queries = among - among[0], queries - among[0]
         search = NearestNeighbors(
             n_neighbors=reach,
             algorithm="kd_tree"
-            if not plain and _tree_pays(among, len(queries), reach)
+            if not (plain or by_force) and _tree_pays(among, len(queries), reach)
             else "brute",
             metric=self.model.metric,
             p=self.model.p,

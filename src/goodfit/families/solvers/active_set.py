@@ -20,6 +20,7 @@ class Problem(ABC):
 
     norms: Array  # of the columns
     rank: int  # at most
+    allowance = np.inf  # of arithmetic, in flops; once it is spent, nothing more is solved
 
     @abstractmethod
     def products(self, active: Array) -> Array:
@@ -58,8 +59,11 @@ class ByRows(Problem):
         return self.columns @ (self.y - coef[active] @ self.columns[active])
 
 
-def along(problem: Problem, penalties: Array, l1_ratio: float, tol: float) -> Array:
+def along(
+    problem: Problem, penalties: Array, l1_ratio: float, tol: float, allowance: float
+) -> Array:
     """The weights for each penalty, strongest first; NaN from the first that is not solved."""
+    problem.allowance = allowance
     distinct, places = np.unique(-penalties, return_inverse=True)
     solved = np.full((len(distinct), len(problem.norms)), np.nan)
     start = np.zeros(len(problem.norms))
@@ -93,6 +97,9 @@ def minimise(problem: Problem, penalty: float, l1_ratio: float, tol: float, star
         active = signs.nonzero()[0]
         if len(active) > max(2 * problem.rank, 400):
             break  # an elastic net that keeps this many columns suits coordinate descent
+        problem.allowance -= len(active) ** 2 * (len(active) / 3 + 200)
+        if problem.allowance < 0:
+            break
         matrix = problem.products(active)
         matrix.flat[:: len(active) + 1] += l2 + DAMPING * norms[active] ** 2
         factor, failed = lapack.dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
@@ -100,6 +107,7 @@ def minimise(problem: Problem, penalty: float, l1_ratio: float, tol: float, star
             break
         step = lapack.dpotrs(factor, pull[active] - l1 * signs[active], lower=1)[0]
         coef[active] = _within_signs(coef[active], coef[active] + step, signs[active], factor)
+        problem.allowance -= 60 * len(active) ** 2 * np.count_nonzero(coef[active] == 0)
     return np.full(len(coef), np.nan)
 
 

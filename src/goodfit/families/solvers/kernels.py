@@ -1,5 +1,6 @@
 """Support vector machines for several values of C and gamma, from one matrix of products."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import pairwise
@@ -23,6 +24,7 @@ from goodfit.families.base import (
 )
 
 MOST_ROWS = 6_500  # whose kernel matrix takes 340 MB
+SAMPLE_ROWS = 150
 
 
 class KernelPath(Path):
@@ -55,6 +57,8 @@ class KernelPath(Path):
         order, gammas = np.argsort(labels, kind="stable"), self._gammas(train.matrix)
         X, starts = train.matrix[order], np.unique(labels[order], return_index=True)[1]
         groups = {gamma: np.flatnonzero(gammas == gamma) for gamma in np.unique(gammas).tolist()}
+        if not self._pays(X, train.y[order], gammas):
+            raise Declined("with so few support vectors, the solver needs little of the kernel")
         kernel, fits = np.empty((len(train), len(train))), {}
         products_of = self._products_with(X, X, keep=len(groups) > 1)
         for gamma, positions in groups.items():
@@ -76,6 +80,18 @@ class KernelPath(Path):
                     yield groups[gamma][places], _block(sums + offsets[places], train)
 
         return predict
+
+    def _pays(self, X: Inputs, y: Array, gammas: Array) -> bool:
+        """The solver needs only its support vectors' rows of the kernel. A sample counts them."""
+        step = len(y) // SAMPLE_ROWS
+        if step < 5 or len(np.unique(y[::step])) < 2:
+            return True
+        changes = {"C": step * np.median(self.values("C")), "gamma": np.median(gammas)}
+        model = configured(self.model, changes | {"max_iter": 20 * SAMPLE_ROWS})
+        with warnings.catch_warnings(action="ignore"):
+            share = len(model.fit(X[::step], y[::step]).support_) / len(y[::step])
+        # The share falls as rows are added, and the solver takes about four times as long a row.
+        return bool(4 * share**1.5 * len(gammas) > len(np.unique(gammas)))
 
     def _solve(self, kernel: Array, train: Rows, order: Array, Cs: Array) -> tuple[Array, Array]:
         """The (Cs, other classes, rows) weights of the rows in `order`, and the intercepts."""

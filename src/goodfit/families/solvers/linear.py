@@ -23,6 +23,9 @@ WIDEST_GRAM = 3_000
 # How far a real fit's outputs may lie from a path's: shares of their spread, and of the residuals'.
 AGREEMENT = 0.003
 CLOSE_FIT_AGREEMENT = 0.05
+LOOSE = 1e-5  # a `tol` above this stops short of the optimum wherever that is hard to reach
+FEW_FITS = 7  # up to which the hardest, which must confirm a path, takes most of their time
+TOO_FEW = "so few refits are as quick as the path"
 RAN_OUT = "lbfgs failed to converge. Increase max_iter, or scale the data."
 
 
@@ -207,6 +210,11 @@ class SquaredErrorPath(Path):
 
     def _spreads(self, rows: Rows) -> Moments:
         return moments_of(rows, np.empty((len(rows), 0)), None, diagonal=True)
+
+
+def refit_flops(rows: int, width: int) -> float:
+    """What a linear estimator spends on checking and copying, as flops of a matrix product."""
+    return 400.0 * rows * width + 5e7
 
 
 def is_single_precision(rows: Rows) -> bool:

@@ -4,7 +4,7 @@ That solver often stops well short of the optimum, so only its own steps give it
 SciPy's L-BFGS-B from zero, which without bounds is plain L-BFGS.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass, fields
 
@@ -76,7 +76,8 @@ def replay(
         np.zeros((count, size)),
         value.repeat(count),
         gradient.repeat(count, axis=0),
-        *np.zeros((2, count, MEMORY, size)),
+        np.zeros((count, MEMORY, size)),
+        np.zeros((count, MEMORY, size)),
         np.zeros((count, MEMORY, MEMORY)),
         np.zeros((count, MEMORY)),
         np.ones((count, 1)),
@@ -115,7 +116,7 @@ def _search(
     value, gradient = objective(runs.point + length[:, None] * direction, problems)
     start = Trial(0 * length, runs.value, np.vecdot(runs.gradient, direction))
     trial = Trial(length, value, np.vecdot(gradient, direction))
-    searches = {}
+    searches: dict[int, Generator[float, Trial, None]] = {}
     while len(again := np.flatnonzero(~is_accepted(start, trial) & np.isfinite(length))):
         for run in again.tolist():
             latest, proposed = trial.of(run), np.nan
