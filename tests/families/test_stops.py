@@ -86,6 +86,12 @@ def test_a_lasso_on_many_uncorrelated_columns():
     assert served(Lasso(tol=1e-11), {"alpha": [0.3, 1e-3, 0.02]}, X, y, 1e-7) == 1
 
 
+def test_a_lasso_that_never_leaves_zero():
+    X, y = datasets.load_diabetes(return_X_y=True)
+    top = np.abs((y[221:] - y[221:].mean()) @ X[221:]).max() / 221
+    assert served(Lasso(), {"alpha": [0.99 * top, 0.9 * top]}, X, y, 1e-3) == 1
+
+
 @pytest.mark.parametrize("alphas", [3, 20])
 def test_a_wide_lasso_that_stops_short(alphas):
     rng = np.random.default_rng(0)

@@ -103,14 +103,19 @@ class LassoPath(SquaredErrorPath):
         l1_ratio, tol = self.model.l1_ratio, 1e-9 if self.exact else 1e-4
         if self.is_wide(train):
             X, targets, frame = self.design(train)
+            pulls = targets.T @ X
             solved = [along(ByRows(X, y), penalties, l1_ratio, tol, allowance) for y in targets.T]
             for coef, y in zip(solved, targets.T, strict=True):
                 if (rest := np.isnan(coef[:, 0])).sum() > (FEW_FITS if allowance < np.inf else 0):
                     coef[rest] = descend(X, y, penalties[rest], l1_ratio, self._gap())
         else:
             products, frame = self.gram(train)
+            pulls = products[len(frame.scale) :, : len(frame.scale)]
             solved = self._by_products(products, len(frame.scale), penalties, tol, allowance)
         weights = np.stack(solved, axis=2)
+        # The estimator never leaves zero if the duality gap there is already within `tol`.
+        least = np.abs(pulls).max(axis=1) * (1 - np.sqrt(2 * self.model.tol))
+        weights *= (l1_ratio * penalties[:, None] < least)[:, None]
         plain = not (sparse.issparse(inputs) or is_single_precision(train) or self.is_wide(train))
         easy = plain and descent_is_sure(products, weights[penalties.argmin()])
         fit = self.predictor(weights, frame, train)
