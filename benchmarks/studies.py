@@ -138,23 +138,20 @@ def accuracy(name, worlds, seed):
     show(f"Bias and variance, {name} worlds", pd.DataFrame(split), summaries)
 
 
-def speed(draws=200, rounds_timed=3):
-    """Both hold out a tenth of the rows for each draw. mlxtend refits for every draw and every k,
-    so it is timed on a few draws and scaled up."""
+def speed(draws=200):
+    """Both hold out a tenth of the rows for each draw. mlxtend refits for every draw and k."""
     from mlxtend.evaluate import bias_variance_decomp
 
-    X, y = World(normal(10), fading(10), 1.0).draw(10_000, 0)
-    model, ks = neighbors.KNeighborsRegressor(), list(range(1, 51))
-    print("\n| Bias and variance, kNN, 10000×10, 200 draws | against mlxtend |\n|---|---|")
-    for label, values in (("k from 1 to 50", ks), ("one k", [5])):
+    X, y = World(normal(10), fading(10), 1.0).draw(3_000, 0)
+    model, rows = neighbors.KNeighborsRegressor(), (X[300:], y[300:], X[:300], y[:300])
+    print("\n| Bias and variance, kNN, 3,000 × 10, 200 draws | Over mlxtend |\n|---|---|")
+    for label, values in (("ten values of k", list(range(5, 51, 5))), ("one k", [5])):
         started = time.process_time()
         goodfit.bias_variance(model, X, y, {"n_neighbors": values}, draws=draws, cv=10, n_jobs=1)
         ours, started = time.process_time() - started, time.process_time()
         for k in values:
-            each = clone(model).set_params(n_neighbors=k)
-            bias_variance_decomp(each, X[1000:], y[1000:], X[:1000], y[:1000], "mse", rounds_timed)
-        theirs = (time.process_time() - started) * draws / rounds_timed
-        print(f"| {label} | {theirs / ours:,.0f}× |")
+            bias_variance_decomp(clone(model).set_params(n_neighbors=k), *rows, "mse", draws)
+        print(f"| {label} | {(time.process_time() - started) / ours:,.0f}× |")
 
 
 if __name__ == "__main__":
