@@ -114,11 +114,11 @@ class _JobRunner:
         started = time.perf_counter()
         with captured_warnings() as warned:
             stage = fold.after(self.job.early)
+            predict = path.fit(stage.train)
             if self.untried and path.trial is not None:
                 late = _steps_at(self.job, 0, path.trial)[len(self.job.early) :]
                 _fit_on_few_rows(late, stage.train)
             self.untried = False
-            predict = path.fit(stage.train)
         result.fit_seconds += time.perf_counter() - started
         if isinstance(predict, Linear):
             left -= self._confirm(predict, stage, fold, result)
@@ -132,7 +132,7 @@ class _JobRunner:
             matches = real is not None and fit.matches(place, real, stage.train, stage.test)
             fit.intercept[place] = np.nan
             done.add(place)
-            if matches and not fit.erratic:
+            if matches:
                 result.refitted.pop()
                 # Other jobs' splits are dealt out by the number of workers, which must not matter.
                 if self.path and self.path.shares_rows and not self.job.early:

@@ -11,10 +11,10 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from goodfit.core.data import Array, Rows
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Cure, Family, is_count, is_positive
+from goodfit.families.base import Axis, Cure, Declined, Family, is_count, is_positive
 from goodfit.families.kinds import ridge
 from goodfit.families.polynomials import products, terms_up_to
-from goodfit.families.solvers.linear import Linear, is_single_precision
+from goodfit.families.solvers.linear import TOO_FEW, Linear, is_single_precision, refit_flops
 from goodfit.families.solvers.moments import Moments
 from goodfit.families.solvers.triangles import Triangle, TrianglePath, condition
 
@@ -51,16 +51,17 @@ class LeastSquaresPath(TrianglePath):
         design = factor[centred:, first:top] / scale[first:top]
         targets = factor[centred:, top:]
         widths = np.array([self.width(degree, inputs) for degree in self.degrees.tolist()])
-        if self.is_regular(design[: top - centred]):  # then so is each leading part of it
-            inside = np.arange(centred, top)[:, None, None] < widths[:, None]
-            masked = targets[: top - centred, None] * inside
-            found = lapack.dtrtrs(design[: top - centred], masked.reshape(len(masked), -1))[0]
-            solved[:, first:] = found.reshape(masked.shape).transpose(1, 0, 2)
-        else:
-            for width in np.unique(widths):
-                positions, kept = np.flatnonzero(widths == width), slice(width - centred)
-                part = design[kept, : width - first]
-                solved[positions, first:width] = self.solve(part, targets[kept], positions)
+        for width in np.unique(widths)[::-1].tolist():
+            part, right = design[: width - centred, : width - first], targets[: width - centred]
+            if self.is_regular(part):  # then so is each leading part of it
+                positions = np.flatnonzero(widths <= width)
+                inside = np.arange(centred, width)[:, None, None] < widths[positions, None]
+                masked = right[:, None] * inside
+                found = lapack.dtrtrs(part, masked.reshape(len(masked), -1))[0]
+                solved[positions, first:width] = found.reshape(masked.shape).transpose(1, 0, 2)
+                break
+            positions = np.flatnonzero(widths == width)
+            solved[positions, first:width] = self.solve(part, right, positions)
         solved /= scale[:top, None]
         if centred:
             solved[:, 0] = (factor[0, top:] - factor[0, 1:top] @ solved[:, 1:]) / factor[0, 0]
@@ -80,8 +81,6 @@ class LeastSquaresPath(TrianglePath):
         return bool(condition(design) * max(self.model.tol, 1e-7) < 0.5)
 
     def solve(self, design: Array, targets: Array, positions: Array) -> Array:
-        if self.is_regular(design):
-            return lapack.dtrtrs(design, targets)[0]
         # The same cut-off as the estimator's, even where that drops real directions.
         found, _, rank, spectrum = np.linalg.lstsq(design, targets, self.model.tol)
         # Past this, the estimator's answer is its own rounding, which only a refit repeats.
@@ -142,6 +141,14 @@ class DegreeAlphaPath(DegreePath):
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
         return super().objection(params, exact) or ridge.RidgePath.objection(params, exact)
+
+    def widest(self, X: Array) -> int:
+        rows, width = X.shape[0], super().widest(X)
+        products = min(rows, width) ** 2 * max(rows, width)
+        refits = np.sum(self.degrees == self.degrees.max()) * (products + refit_flops(rows, width))
+        if self.exact and 3 * products + width**3 > refits:
+            raise Declined(TOO_FEW)
+        return width
 
     def is_regular(self, design: Array) -> bool:
         return False

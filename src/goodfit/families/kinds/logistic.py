@@ -1,5 +1,6 @@
 """Logistic regression: every C at once for an L2 penalty, and warm starts for an L1 penalty."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,30 +10,43 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from goodfit.core.data import Array, Rows, dense
 from goodfit.core.settings import Setting
-from goodfit.families.base import Axis, Cure, Declined, Family, Path, Size, is_positive
+from goodfit.families.base import (
+    Axis,
+    Cure,
+    Declined,
+    Family,
+    Path,
+    Size,
+    is_count,
+    is_positive,
+)
 from goodfit.families.round_numbers import round_decades
-from goodfit.families.solvers import active_set
 from goodfit.families.solvers.linear import (
+    FEW_FITS,
+    LOOSE,
+    TOO_FEW,
     WIDEST_GRAM,
     Linear,
     is_single_precision,
     typical_variances,
 )
-from goodfit.families.solvers.log_loss import LogLoss, probabilities
+from goodfit.families.solvers.logistic_optima import SMALL, LogisticProblem, l1_optima, l2_optima
+from goodfit.families.solvers.logistic_stops import MOST_STEPS, LogisticSolver
 
 MANY_CLASSES = 10
-# Where a solver needs no real fit to confirm it. Set from simulated fits, with some room.
-HARDEST = {"lbfgs": 1e4, "newton-cg": 1e7, "newton-cholesky": 1e8}  # condition numbers
-LBFGS_STEPS = 5  # times the root of the condition number
-ERRATIC = 100  # times that condition number, past which lbfgs stops anywhere
-MOST_MARGIN_ERROR = 0.003  # in log-odds, when the gradient has fallen to `tol`
+FEW_REPLAYS = 4  # the fewest that pay on a small table
+
+
+def _predictor(solved: Array, train: Rows) -> Linear:
+    coef = solved[..., :-1].transpose(0, 2, 1)
+    return Linear(coef, solved[..., -1].copy(), seen=train.seen, logistic=True)
 
 
 class LogisticPath(Path):
     types = (LogisticRegression,)
     varies = ("C",)
     iterative = True
-    trial: ClassVar[Setting] = {}
+    trial: ClassVar[Setting] = {"max_iter": 1}
 
     @classmethod
     def objection(cls, params: Setting, exact: bool) -> str | None:
@@ -44,50 +58,81 @@ class LogisticPath(Path):
         allowed = solver == "saga" or l1_ratio == 0 or (solver, l1_ratio) == ("liblinear", 1)
         if l1_ratio is None or not 0 <= l1_ratio <= 1 or not allowed or params["dual"]:
             return "the solver and the penalty are not a plain pair"
-        if params["max_iter"] < 100 or params["tol"] > 1e-4:
+        if not is_count(params["max_iter"], 100) or params["tol"] > 1e-4:
             return "max_iter or tol stops the solver early on purpose"
         return None
 
     def fit(self, train: Rows) -> Linear:
-        model, seen, (rows, width) = self.model, train.seen, train.matrix.shape
-        if len(seen) < 2 or (len(seen) > 2 and model.solver == "liblinear"):
-            raise Declined("the solver cannot fit this many classes")
+        model, solver = self.model, LogisticSolver(self.model, self.exact)
+        if self.exact and model.tol > LOOSE and not self._pays(train):
+            raise Declined(TOO_FEW)
+        if model.solver != "lbfgs":
+            quick = model.solver in ("newton-cg", "liblinear")
+            return self.optimum(train, solver.patience() if quick else MOST_STEPS)
+        # A replay gives the solver's own numbers. The optimum is cheaper, where lbfgs reaches it.
+        problem, single = self._problem(train), is_single_precision(train)
+        if single or solver.is_steep(problem):
+            solved, doubtful = solver.optima_within_reach(problem, single)
+            return replace(_predictor(solved, train), unconfirmed=doubtful)
+        solved, ran_out = problem.unsolved(), np.zeros(len(self.settings), bool)
+        if not (self.exact and problem.is_small and model.tol > LOOSE):
+            solved, doubtful = solver.optima_within_reach(problem, single)
+            if doubtful and (problem.is_small or not solver.confirms(problem, solved, doubtful[0])):
+                solved[doubtful] = np.nan
+        left = np.flatnonzero(np.isnan(solved[:, 0, 0]))
+        if len(left) >= (FEW_REPLAYS if problem.is_small else 2):  # or else refits are as quick
+            solved[left], ran_out[left] = solver.replay(problem, left)
+        return replace(_predictor(solved, train), ran_out=ran_out)
+
+    def optimum(self, train: Rows, most_steps: int = MOST_STEPS) -> Linear:
+        """The converged fits, whether or not the estimator's solver reaches them."""
+        model, problem, (rows, width) = self.model, self._problem(train), train.matrix.shape
         too_sparse = sparse.issparse(train.matrix) and rows * width > 20 * train.matrix.nnz + 1e6
         # Finding the principal axes must cost less than the fits that it saves.
         size = min(rows, width)
         too_few_fits = size * (1 + 10 * size / max(rows, width)) > 1500 * len(self.settings)
         if size > WIDEST_GRAM or too_sparse or (too_few_fits and not model.l1_ratio):
             raise Declined("the table is too large to decompose")
-        X, weights = dense(train.matrix), self._weights(train)
-        truth = (train.target == seen[1 if len(seen) == 2 else 0 :, None]).astype(float)
         # liblinear penalises the intercept, as the weight of one more column.
         as_column = model.fit_intercept and model.solver == "liblinear"
-        free = model.fit_intercept and not as_column
         if as_column:
-            X = np.column_stack([X, np.full(rows, float(model.intercept_scaling))])
-        share = weights / weights.sum()
-        shift = share @ X * free
-        penalties = 1 / (self.values("C") * weights.sum())
-        table = np.empty((rows, X.shape[1] + 1))  # the last column carries the intercept
-        np.subtract(X, shift, out=table[:, :-1])
-        table[:, -1] = free
-        sure, erratic = np.zeros(len(penalties), bool), False
+            constant = np.full(rows, float(model.intercept_scaling))
+            problem = replace(problem, X=np.column_stack([dense(problem.X), constant]), free=False)
+        solver, sure = LogisticSolver(model, self.exact), np.zeros(len(self.settings), bool)
         if model.l1_ratio:
-            solved = self._l1(table, truth, share, penalties)
+            tol = max(solver.precision() / 100, 1e-13) if self.exact else 1e-5
+            solved = l1_optima(problem, model.l1_ratio, tol, most_steps)
         else:
-            solved, condition, reach = self._l2(table, truth, share, penalties, shift)
-            sure = (condition <= self._hardest()) & (model.tol * reach <= MOST_MARGIN_ERROR)
-            erratic = model.solver == "lbfgs" and condition.max() > ERRATIC * self._hardest()
+            solved, condition, reach = l2_optima(problem, solver.precision(), most_steps)
+            sure = solver.is_sure(condition, reach)
         if model.solver == "saga":  # with no weights left, it stops before it finds the intercept
             solved[~solved[..., :-1].any(axis=(1, 2))] = np.nan
         sure &= not is_single_precision(train)
-        unconfirmed = [at for at in np.argsort(penalties, kind="stable").tolist() if not sure[at]]
-        coef, intercept = solved[..., :-1].transpose(0, 2, 1), solved[..., -1].copy()
-        intercept -= shift @ coef
+        solved = problem.uncentred(solved)
         if as_column:
-            coef, intercept = coef[:, :-1], coef[:, -1] * model.intercept_scaling
-        return Linear(
-            coef, intercept, seen=seen, logistic=True, unconfirmed=unconfirmed, erratic=erratic
+            solved = solved[..., :-1]
+            solved[..., -1] *= model.intercept_scaling
+        return replace(_predictor(solved, train), unconfirmed=problem.hardest_first(~sure))
+
+    def _pays(self, train: Rows) -> bool:
+        """Whether the path beats refits that a loose `tol` makes quick, and may call for anyway."""
+        (rows, width), fits = train.matrix.shape, len(self.settings)
+        if self.model.solver == "lbfgs":
+            return fits >= FEW_REPLAYS or rows * width * len(train.seen) > 2 * SMALL
+        if self.model.l1_ratio:
+            return fits > FEW_FITS and width < rows and len(train.seen) == 2
+        return fits > FEW_FITS or width < min(rows, 100 * fits)
+
+    def _problem(self, train: Rows) -> LogisticProblem:
+        seen = train.seen
+        if len(seen) < 2 or (len(seen) > 2 and self.model.solver == "liblinear"):
+            raise Declined("the solver cannot fit this many classes")
+        truth = (train.target == seen[1 if len(seen) == 2 else 0 :, None]).astype(float)
+        weights = self._weights(train)
+        penalties = 1 / (self.values("C") * weights.sum())
+        share = weights / weights.sum()
+        return LogisticProblem(
+            train.matrix, truth, share, penalties, bool(self.model.fit_intercept)
         )
 
     def _weights(self, train: Rows) -> Array:
@@ -99,78 +144,6 @@ class LogisticPath(Path):
             self.model.class_weight, classes=labels, y=train.y, sample_weight=weights
         )
         return weights * by_class[np.searchsorted(train.seen, train.target)]
-
-    def _hardest(self) -> float:
-        """The condition number up to which the estimator's own solver surely converges."""
-        model = self.model
-        in_time = (model.max_iter / LBFGS_STEPS) ** 2 if model.solver == "lbfgs" else np.inf
-        return min(HARDEST.get(model.solver, 0), in_time)
-
-    def _l2(
-        self, table: Array, truth: Array, share: Array, penalties: Array, means: Array
-    ) -> tuple[Array, Array, Array]:
-        """(penalties, outputs, columns) weights, NaN where not found, and their conditioning."""
-        if table.shape[1] > len(table) + 1:  # the weights lie in the span of the rows
-            span, factor = linalg.qr(table[:, :-1].T, mode="economic", check_finite=False)
-            narrow = np.column_stack([factor.T, table[:, -1]])
-            solved, condition, reach = self._l2(narrow, truth, share, penalties, means @ span)
-            solved = np.concatenate([solved[..., :-1] @ span.T, solved[..., -1:]], axis=2)
-            return solved, condition * (1 + means @ means / len(means)), reach
-        loss = LogLoss(table, truth, share)
-        solved = loss.solve(penalties, *((1e-14, 1000) if self.exact else (1e-7, 200)))
-        return solved, *loss.conditioning(solved, penalties, means)
-
-    def _l1(self, table: Array, truth: Array, share: Array, penalties: Array) -> Array:
-        """Newton steps, each a weighted lasso, one class at a time and one C after another."""
-        X, free = table[:, :-1], bool(table[0, -1])
-        outputs, tol = len(truth), 1e-13 if self.exact else 1e-5
-        solved = np.full((len(penalties), outputs, table.shape[1]), np.nan)
-        current = np.zeros(solved.shape[1:])
-        for position in np.argsort(-penalties, kind="stable"):
-            for _ in range(200):
-                gain = sum(
-                    self._newton_step(X, truth, share, penalties[position], free, current, output)
-                    for output in range(outputs)
-                )
-                if not gain > tol:
-                    break
-            if not gain <= tol:
-                break  # weaker penalties are harder still, and are left to the estimator
-            solved[position] = current
-        return solved
-
-    def _newton_step(
-        self,
-        X: Array,
-        truth: Array,
-        share: Array,
-        penalty: float,
-        free: bool,
-        current: Array,
-        output: int,
-    ) -> float:
-        """Improve one class's row of `current`, and return about how much the loss fell."""
-        margins = current[:, :-1] @ X.T + current[:, -1:]
-        proba = probabilities(margins[None].copy())[0, output]
-        curvature = np.maximum(proba * (1 - proba), 1e-7)
-        weights = share * curvature
-        table = np.column_stack([X, margins[output] + (truth[output] - proba) / curvature])
-        mean = weights @ table / weights.sum() * free
-        table = (table - mean) * np.sqrt(weights)[:, None]
-        problem: active_set.Problem
-        if X.shape[1] <= len(X):
-            gram = table.T @ table
-            problem = active_set.ByProducts(gram[:-1, :-1], gram[:-1, -1])
-        else:
-            problem = active_set.ByRows(table[:, :-1], table[:, -1])
-        tol, start = 1e-10 if self.exact else 1e-4, current[output, :-1]
-        coef = active_set.minimise(problem, penalty, self.model.l1_ratio, tol, start)
-        step = np.append(coef, mean[-1] - mean[:-1] @ coef) - current[output]
-        moved = X @ step[:-1] + step[-1]
-        gain = float(weights @ moved**2)
-        # Far from the optimum the quadratic model overshoots, so long steps are shortened.
-        current[output] += step / max(1, np.sqrt(gain / weights.sum()) / 2)
-        return gain
 
 
 def strengths(model: Any, rows: Rows) -> list[float]:
