@@ -1,6 +1,7 @@
 """`good` needs a strong search, whatever the model."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -73,3 +74,19 @@ def test_assert_good_fit():
     assert assert_good_fit(Ridge(), X, y, rivals=False, **QUICK).verdict == "good"
     with pytest.raises(AssertionError, match="underfit"):
         assert_good_fit(Ridge(1e4), X, y, rivals=False, **QUICK)
+
+
+def test_categories_with_few_rows_each_are_learnt():
+    """At its defaults, LightGBM never splits on a category that has under ten rows."""
+    rng = np.random.default_rng(0)
+    shop = rng.integers(80, size=1500)
+    X = pd.DataFrame({"shop": pd.Categorical(shop), "price": rng.normal(size=1500)})
+    y = rng.normal(size=80)[shop] + X.price + 0.1 * rng.normal(size=1500)
+    model = LGBMRegressor(verbose=-1)
+    report = goodfit.diagnose(model, X[:500], y[:500], cv=3, rivals=False, n_jobs=1)
+    own, fixed = (
+        np.mean((each.fit(X[:500], y[:500]).predict(X[500:]) - y[500:]) ** 2)
+        for each in (model, report.quick_fix.estimator)
+    )
+    assert report.verdict == "underfit"
+    assert fixed < 0.3 * own

@@ -74,7 +74,9 @@ class Candidate:
     def change(self) -> str:
         """What is tried: "spline features (alpha=3)"."""
         if self.blend:
-            return f"a blend of {listing(dict.fromkeys(each.name for each in self.blend.shares))}"
+            names = dict.fromkeys(each.name for each in self.blend.shares)
+            settings = f"{len(self.blend.shares)} settings of " if len(names) == 1 else ""
+            return f"a blend of {settings}{listing(names)}"
         pairs = [
             f"{short_name(name)}={value.item() if isinstance(value, np.generic) else value!r}"
             for name, value in self.shown.items()

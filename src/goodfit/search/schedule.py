@@ -21,7 +21,7 @@ from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.rare_classes import calibration, class_weights, thresholds
 from goodfit.search.rivals import rivals
-from goodfit.search.shapes import joint_shapes, refined_shapes, varied_shape
+from goodfit.search.shapes import joint_shapes, longer_shape, refined_shapes, varied_shape
 from goodfit.search.stage import Stage
 
 Proposer = Callable[[ModelProfile, Results[Candidate]], list[Candidate]]
@@ -64,6 +64,7 @@ class Schedule:
         self._join(late, Stage.COMBINATIONS, safe=self._propose(refined_shapes))
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
             self._join(self._propose(wider_axis), Stage.COMBINATIONS)
+        self._join([], Stage.COMBINATIONS, safe=self._propose(longer_shape))
         self._join(self._propose(*[blends] * with_rivals), Stage.COMBINATIONS)
         self._join(self._propose(thresholds), Stage.COMBINATIONS)
 

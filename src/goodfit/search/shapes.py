@@ -12,7 +12,7 @@ from goodfit.families.kinds.wrappers import inner_rows
 from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.policy import POLICY
 from goodfit.search.profile import ModelProfile
-from goodfit.stats.validation import LONG_TABLE
+from goodfit.stats.validation import LARGE_TABLE, LONG_TABLE
 
 MOST_REFITS = 3  # along a shape that no path serves
 
@@ -64,6 +64,18 @@ def varied_shape(profile: ModelProfile, results: Results[Candidate]) -> list[Can
         for each in refined
         for setting in [{**each.setting, **change}]
     ]
+
+
+def longer_shape(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
+    """The leading shape of the user's kind refined once more, if it still gains at its end."""
+    errors = results.errors(each for each in results.finishers if each.kind.own_kind)
+    best = min(errors, key=errors.__getitem__)
+    *_, before, last = best, *(each for each in errors if each.group == best.group)
+    gaining = best is last and errors[best] < (1 - POLICY.still_gaining) * errors[before]
+    if not (best.joint and gaining and len(results.validation.data) < LARGE_TABLE):
+        return []
+    tried = {each.group for each in results.held_out}
+    return [each for each in _refined(best, results) if each.group not in tried]
 
 
 def _refined(best: Candidate, results: Results[Candidate]) -> Iterator[Candidate]:

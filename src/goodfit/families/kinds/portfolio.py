@@ -20,7 +20,8 @@ ROUNDS = (10, 20, 30, 50, 70, 100, 150)
 LEARNT_ON = 2_500  # rows, at most. Longer tables get trees that grow with the root of the rows.
 MANY_ROWS = 20_000  # rows, from which the first three shapes must do
 SLOWER = 3  # times, that the best shape learns when it is tried again
-MOST_ROUNDS = 1_000
+MOST_ROUNDS = 1_000  # and twice as many for LightGBM, whose rounds cost least
+MANY_LEVELS = 15
 
 
 def _table(names: str, *rows: Sequence[Any]) -> list[dict[str, Any]]:
@@ -36,6 +37,8 @@ LIGHTGBM = _table(
     (12, 0.2, False, 2, 1.0, 0.9, 1, 50, 10),
     (3, 0.05, False, 20, 1.0, 0.9, 3, 10, 10),
 )
+# By choice, for a column of many categories. The shapes above pass over any with few rows.
+RARE_CATEGORIES = LIGHTGBM[4] | {"cat_smooth": 1, "min_data_per_group": 2, "cat_l2": 1}
 LINEAR_LEAVES = _table(
     "leaves learning_rate random_splits leaf_size rows l2 linear_lambda linear_tree",
     (16, 0.1, False, 40, 0.7, 1, 1, True),
@@ -82,11 +85,13 @@ def library_shapes(model: Any, rows: Rows, table: Sequence[Setting] = ()) -> lis
     counts = (200, 300, 400) if library == "catboost" else ROUNDS
     found: list[Shape] = []
     shapes = _sized(table or tables[library], rows)
+    if library == "lightgbm" and not table and _most_levels(rows) >= MANY_LEVELS:
+        shapes += _sized([RARE_CATEGORIES], rows)
     if value_in_force(library, "objective", params) in _SQUARED and is_skewed(rows.target):
         link = {"objective": _LOG_LINKS[library]}
         shapes += [shape | link for shape in shapes[bool(table) : 2]]
     for shape in shapes:
-        if not _has_categories(rows):
+        if not _most_levels(rows):
             shape = {name: value for name, value in shape.items() if name not in _FOR_CATEGORIES}
         if library == "lightgbm":
             kinds = (
@@ -130,7 +135,9 @@ def slower(model: Any, shape: Shape, best: int) -> Shape:
     rate = name_in_force(library, "learning_rate", params) if library else "learning_rate"
     # A shape that was still gaining at its last round needs more rounds most.
     factor = SLOWER / 2 if best == len(shape) - 1 else SLOWER
-    most = min(1.5 * SLOWER * params[rounds], MOST_ROUNDS)
+    most = min(1.5 * SLOWER * params[rounds], MOST_ROUNDS * (1 + (library == "lightgbm")))
+    if most < 2 * params[rounds]:
+        return []
     counts = sorted({int(float(f"{most * share:.2g}")) for share in (0.35, 0.5, 0.65, 0.8, 1)})
     setting = {**shape[best], rate: float(f"{params[rate] / factor:.2g}")}
     return [{**setting, rounds: count} for count in counts]
@@ -167,5 +174,7 @@ def _changed(params: Mapping[str, Any], setting: Setting) -> dict[str, Any]:
     return {name: value for name, value in setting.items() if params.get(name) != value}
 
 
-def _has_categories(rows: Rows) -> bool:
-    return any(isinstance(each, pd.CategoricalDtype) for each in getattr(rows.X, "dtypes", ()))
+def _most_levels(rows: Rows) -> int:
+    """Of any categorical column; 0 if there is none."""
+    kinds = getattr(rows.X, "dtypes", ())
+    return max((len(k.categories) for k in kinds if isinstance(k, pd.CategoricalDtype)), default=0)
