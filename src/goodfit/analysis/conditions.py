@@ -10,6 +10,7 @@ from goodfit.core.data import Array
 
 CUTS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])  # as shares of the rows
 MOST_LEVELS = 32  # whole numbers with no more values than this may be codes
+WIDEST = 1_000  # columns; among more, one or two tell little, and the search would fill the memory
 
 
 class Condition(NamedTuple):

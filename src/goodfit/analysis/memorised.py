@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from goodfit.analysis.conditions import WIDEST
 from goodfit.analysis.measures import row_loss
 from goodfit.core.columns import has_columns, mixed_rows
 from goodfit.core.data import Array, Rows, column_of
@@ -24,12 +25,16 @@ CLEAR = 2.5  # standard errors between the two
 STANDS_OUT = 0.5  # on the training rows, as a share of the largest among the suspects
 
 
+def can_screen(X: Any) -> bool:
+    return not sparse.issparse(X) and has_columns(X) and 1 < X.shape[1] <= WIDEST
+
+
 def memorised_columns(
     fitted: Any, train: Rows, held_out: Rows, loss: Loss, rng: np.random.Generator
 ) -> list[int]:
     """Their positions, found by shuffling one column at a time on each side."""
     X = train.data.X
-    if sparse.issparse(X) or not has_columns(X) or X.shape[1] < 2:
+    if not can_screen(X):
         return []
     loss = row_loss(loss, train.data)
     train, held_out = (

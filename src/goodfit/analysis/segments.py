@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goodfit.analysis.conditions import Condition, Conditions
+from goodfit.analysis.conditions import WIDEST, Condition, Conditions
 from goodfit.core.data import Array
 from goodfit.core.estimate import Estimate
 
@@ -77,7 +77,7 @@ def weak_rules(
     rng: np.random.Generator,
 ) -> list[WeakRule]:
     """The confirmed rules that share few rows. Rows of one unit stay in one half."""
-    if len(losses) < 4 * FEWEST_ROWS or not losses.any():
+    if len(losses) < 4 * FEWEST_ROWS or not losses.any() or cells.shape[1] > WIDEST:
         return []
     conditions = Conditions(cells, unordered)
     capped = np.minimum(losses, max(np.quantile(losses, WILD[0]), WILD[1] * losses.mean()))

@@ -32,7 +32,7 @@ from goodfit.search.profile import ModelProfile
 from goodfit.search.race import Race
 from goodfit.search.schedule import Schedule
 from goodfit.show.progress import progress_bar
-from goodfit.stats.validation import LARGE_TABLE, Validation
+from goodfit.stats.validation import LARGE_TABLE, SMALL_TABLE, Validation
 
 FIVE_FOLDS_FROM = 500  # rows; ten folds would double the wait for little more precision
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
@@ -169,7 +169,7 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
     family = family_of(learner(model))
     costly = len(data) >= family.costly_from
     folds = 5 if costly or len(data) >= FIVE_FOLDS_FROM else 10
-    repeats = _repeats(len(data), cv, costly)
+    repeats = _repeats(len(data), cv, family.costly_from)
     validation = Validation.drawn(data, loss, cv, seed, repeats, folds, costly)
     with Evaluator(validation, options.n_jobs, costly and len(data) >= LARGE_TABLE) as evaluator:
         own_fit, started = evaluator.fit_beside(model), clock.perf_counter()
@@ -205,6 +205,8 @@ def _show_interim(exam: Examination) -> None:
         progress.note = interim(exam.race.results, exam.options.report_on_best, leaky)
 
 
-def _repeats(rows: int, cv: Any, costly: bool) -> int:
+def _repeats(rows: int, cv: Any, costly_from: float) -> int:
     """How many rounds a close call may use. They cut the luck of the split, which rows also do."""
-    return 1 if cv is not None or rows >= 2000 else 3 if rows < 500 else 1 if costly else 2
+    if cv is not None or rows >= min(SMALL_TABLE, 2 * costly_from):
+        return 1
+    return 2 if rows >= min(FIVE_FOLDS_FROM, costly_from) else 3

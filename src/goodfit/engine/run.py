@@ -53,10 +53,10 @@ def run(
     tasks, known = ahead.known(tasks)
     for result in known:
         sweep.add(result)
-    tasks += ahead.fill(
-        tasks, workers.available - len(tasks) - len(workers.errands) if tasks else 0
-    )
-    for done, results in enumerate(workers.run(tasks), 1):
+    tasks += (extra := ahead.fill(tasks, workers.available - len(tasks) if tasks else 0))
+    # An errand would be one long task too many where the guesses have filled the workers.
+    errands = not extra or len(tasks) < workers.available
+    for done, results in enumerate(workers.run(tasks, errands), 1):
         for result in results:
             (ahead.keep if result.split < 0 else sweep.add)(result)
         if progress:

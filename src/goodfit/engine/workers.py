@@ -74,14 +74,15 @@ class Workers:
 
         return Deferred(value)
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[list[JobResult]]:
+    def run(self, tasks: Sequence[Task], with_errands: bool = True) -> Iterator[list[JobResult]]:
         """Each task's results, in no set order."""
         waiting: dict[int, Work] = dict(enumerate(tasks))
         while waiting:
-            if self._client() or (self.available > 1 and len(waiting) + len(self.errands) > 1):
+            errands = self.errands if with_errands else []
+            if self._client() or (self.available > 1 and len(waiting) + len(errands) > 1):
                 # Errands go first, since each is one long fit.
-                waiting = dict(enumerate([*self.errands, *waiting.values()]))
-                self.errands = []
+                waiting = dict(enumerate([*errands, *waiting.values()]))
+                errands.clear()
                 finished = self._share_out(waiting)
             else:
                 finished = self._run_next(waiting)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from goodfit.analysis.memorised import memorised_columns
+from goodfit.analysis.memorised import can_screen, memorised_columns
 from goodfit.analysis.results import Results
-from goodfit.core.columns import LeaveOut, has_columns
+from goodfit.core.columns import LeaveOut
 from goodfit.core.data import Data
 from goodfit.core.deferred import Deferred
 from goodfit.core.losses import Loss
@@ -31,7 +31,7 @@ def screen_columns(
 ) -> Deferred[list[int]]:
     """The positions of the columns that the model seems to memorise, from one more fit."""
     validation, data = results.validation, results.validation.data
-    if not (has_columns(data.X) and len(data.columns) > 1 and has_gap(profile, results)):
+    if not (can_screen(data.X) and has_gap(profile, results)):
         return Deferred(list)
     rng = validation.rng("memorised")
     return workers.beside(partial(_screen, profile.model, validation.loss, validation.seed, rng))

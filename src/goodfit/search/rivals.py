@@ -34,6 +34,7 @@ from goodfit.search.candidate import Candidate, Kind
 from goodfit.search.policy import POLICY
 from goodfit.search.preparation import preparation
 from goodfit.search.profile import ModelProfile
+from goodfit.stats.validation import LONG_TABLE
 
 MOST_DENSE_CELLS = 20_000_000
 MOST_FOR_PAIRS = 16  # columns, beyond which their products are too many to be worth it
@@ -121,7 +122,7 @@ def rival_grids(model: Any, sample: Rows, scoring: Any = None) -> dict[str, Grid
 def _on_dense(early: list[Any], rows: Rows, objective: Objective) -> dict[str, Grid]:
     X, count = Clip().fit_transform(dense(rows.matrix)), len(rows.data)
     classes = 2 if rows.data.classes is None else len(rows.data.classes)
-    landmarks = np.clip(6_000_000 // count, 50, 400) // (1 if rows.data.classes is None else 2)
+    landmarks = np.clip(4_000_000 // count, 50, 400) // (1 if rows.data.classes is None else 2)
     features = {"": [*early, StandardScaler()]}
     features[KERNEL] = [*early, KernelFeatures(int(min(count * 2 // 3, landmarks)))]
     if suits_splines(X, count) and classes <= logistic.MANY_CLASSES:
@@ -140,10 +141,10 @@ def _on_dense(early: list[Any], rows: Rows, objective: Objective) -> dict[str, G
         small = count < POLICY.small_table  # then only the shapes with random splits
         found |= models.boosted(BOOSTED, early, rows, LIGHTGBM[small:2], objective)
         if objective.kind != "quantile":  # LightGBM has no linear leaves for it
-            scaled = [*early, StandardScaler()]
-            found |= models.boosted(
-                "boosted linear leaves", scaled, rows, LINEAR_LEAVES[small:], objective
-            )
+            scaled = [*early, StandardScaler(copy=False)]  # the step before has made a copy
+            # On a long table the larger trees take most of the time and memory, and seldom win.
+            shapes = LINEAR_LEAVES[small or count >= LONG_TABLE :]
+            found |= models.boosted("boosted linear leaves", scaled, rows, shapes, objective)
     return found
 
 
