@@ -19,7 +19,6 @@ BOOSTER, FOREST = GradientBoostingRegressor(random_state=0), RandomForestRegress
 GRID = {"subsample": [0.3, 0.5, 0.7], "min_samples_leaf": [1, 5, 15]}  # no path serves these
 CASES = {
     "Boosting, 2,500 rows": (BOOSTER, 2500, {}),
-    "The same, with a grid": (BOOSTER, 2500, {"grid": GRID}),
     "Boosting, 1,000 rows, ten folds, a grid": (BOOSTER, 1000, {"grid": GRID, "cv": 10}),
     "Forest, 2,500 rows": (FOREST, 2500, {}),
 }

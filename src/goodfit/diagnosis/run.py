@@ -35,6 +35,7 @@ from goodfit.show.progress import progress_bar
 from goodfit.stats.validation import LARGE_TABLE, SMALL_TABLE, Validation
 
 FIVE_FOLDS_FROM = 500  # rows; ten folds would double the wait for little more precision
+COSTLY_RIVALS_FROM = 15_000  # rows
 MEASURING_SHARE = 0.88  # of a time budget; the rest is for fits under way, and the report
 
 
@@ -170,7 +171,8 @@ def examine(given: Any, rows: CheckedRows, options: Options) -> Diagnosis:
     costly = len(data) >= family.costly_from
     folds = 5 if costly or len(data) >= FIVE_FOLDS_FROM else 10
     repeats = _repeats(len(data), cv, family.costly_from)
-    validation = Validation.drawn(data, loss, cv, seed, repeats, folds, costly)
+    few_folds = costly or (options.rivals and len(data) >= COSTLY_RIVALS_FROM)
+    validation = Validation.drawn(data, loss, cv, seed, repeats, folds, few_folds)
     with Evaluator(validation, options.n_jobs, costly and len(data) >= LARGE_TABLE) as evaluator:
         own_fit, started = evaluator.fit_beside(model), clock.perf_counter()
         # Otherwise nothing waits for that fit, and it runs beside the first split.

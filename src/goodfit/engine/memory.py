@@ -1,10 +1,12 @@
-"""How many workers the machine's memory can hold."""
+"""How many workers the machine's memory can hold, and how they give it back."""
 
 import psutil
+import pyarrow
 from scipy import sparse
 
 from goodfit.core.data import Data
 
+MANY_CELLS = 500_000  # from which a table is worth workers, and the release of memory
 WORKER_BYTES = 350_000_000  # for its imports and its models, as benchmarks/large.py measures
 COPIES = 3  # of the table in each worker: a split's rows, their transform, and the model's own
 
@@ -14,3 +16,9 @@ def workers_that_fit(data: Data) -> int:
     return max(
         int(psutil.virtual_memory().available) // (WORKER_BYTES + COPIES * 8 * int(cells)), 1
     )
+
+
+def release_memory(data: Data) -> None:
+    """A process would otherwise keep what malloc has freed, which is hundreds of megabytes."""
+    if len(data) * len(data.columns) > MANY_CELLS:
+        pyarrow.system_memory_pool().release_unused()

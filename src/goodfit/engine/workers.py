@@ -17,7 +17,7 @@ from goodfit.core.errors import InputError
 from goodfit.engine.cluster import Cluster, Work
 from goodfit.engine.errand import Errand, Value
 from goodfit.engine.fit_context import active_client
-from goodfit.engine.memory import workers_that_fit
+from goodfit.engine.memory import MANY_CELLS, release_memory, workers_that_fit
 from goodfit.engine.task import JobResult, Task
 from goodfit.families.base import is_count
 
@@ -25,7 +25,6 @@ from goodfit.families.base import is_count
 # or has met a task so long that many more seconds will follow.
 PATIENCE_SECONDS = 6.0
 LONG_TASK_SECONDS = 0.6
-MANY_CELLS = 500_000  # from which workers always pay
 
 
 class Workers:
@@ -56,6 +55,7 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
         self._parallel = None
+        release_memory(self.data)
 
     @property
     def available(self) -> int:
@@ -91,6 +91,7 @@ class Workers:
                     done.packed = results
                 else:
                     yield results
+        release_memory(self.data)
 
     def _run_next(self, waiting: Mapping[int, Work]) -> Iterator[tuple[int, Any]]:
         number, started = next(iter(waiting)), time.perf_counter()
@@ -128,4 +129,6 @@ class Workers:
 
 
 def _numbered(number: int, work: Work, data: Data) -> tuple[int, Any]:
-    return number, work.run(data)
+    results = work.run(data)
+    release_memory(data)
+    return number, results

@@ -1,5 +1,6 @@
 """Candidates measured on the same splits, a few at a time, so that the hopeless cost little."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -47,10 +48,16 @@ class Race:
         self.dropped: set[Candidate] = set()
         self.refitted: set[Candidate] = set()  # those that no path served
         self.interrupted = False
+        self.started = time.time()
 
     @property
     def stopped(self) -> bool:
         return self.interrupted or has_passed(self.deadline)
+
+    @property
+    def has_spare_time(self) -> bool:
+        """Whether as much is left as has been spent. A fit under way is never cut off."""
+        return not has_passed((self.started + self.deadline) / 2)
 
     @property
     def results(self) -> Results[Candidate]:

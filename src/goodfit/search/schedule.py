@@ -43,12 +43,12 @@ class Schedule:
         fixed = cache(lambda: [self._propose(*[rivals] * with_rivals), self._propose(joint_shapes)])
         if race.evaluator.workers.available > len(race.first_round):
             race.expect([*given, *fixed()[0], *fixed()[1]])
-        self._begin()
+        waiting = self._begin()
         others, shapes = fixed()
         memorised = screen_columns(self.profile, race.results, race.evaluator.workers)
         steps = partial(added_steps, ill_conditioned=ill_conditioned)
         own_kind = self._propose(other_axes) + shapes + self._propose(steps, class_weights)
-        self._join(given + others + own_kind, Stage.REMEDIES)
+        self._join(waiting + given + others + own_kind, Stage.REMEDIES)
         for look, stop in enumerate(stop for stop in self._looks() if stop > race.asked):
             if race.stopped:
                 return
@@ -60,11 +60,12 @@ class Schedule:
         self.on_look()
         # Each is often a single long fit a split, so they run side by side.
         wider, without = self._propose(wider_axis), partial(left_out, memorised=memorised)
-        late = wider + self._propose(combination, varied_shape, without, calibration)
-        self._join(late, Stage.COMBINATIONS, safe=self._propose(refined_shapes))
+        late = self._propose(combination) + self._slow(varied_shape)
+        late += self._propose(without, calibration)
+        self._join(wider + late, Stage.COMBINATIONS, safe=self._slow(refined_shapes))
         if wider and self.main and self.main.axis.role != "training":  # longer fits cost too much
             self._join(self._propose(wider_axis), Stage.COMBINATIONS)
-        self._join([], Stage.COMBINATIONS, safe=self._propose(longer_shape))
+        self._join([], Stage.COMBINATIONS, safe=self._slow(longer_shape))
         self._join(self._propose(*[blends] * with_rivals), Stage.COMBINATIONS)
         self._join(self._propose(thresholds), Stage.COMBINATIONS)
 
@@ -76,20 +77,23 @@ class Schedule:
             self._drop(self.race.finishers, POLICY.repeat, first_round=False)
             self.race.advance(repeat.stop, Stage.CLOSE_CALLS)
 
-    def _begin(self) -> None:
-        """The user's model, its main axis and a constant. Under a deadline, the model is first."""
+    def _begin(self) -> list[Candidate]:
+        """The user's model and its main axis. Under a deadline, the model is first.
+
+        Returns the constant if it can wait, since its trivial task would take up a worker here.
+        """
         race, timed = self.race, self.race.deadline < np.inf
         constant = self.profile.objective.constant(race.evaluator.data)
-        baseline = Candidate(constant, {}, Kind.CONSTANT, "constant", "a constant")
-        first = [*main_axis(self.profile), baseline]
-        race.enter([] if timed else first)
+        baseline = [Candidate(constant, {}, Kind.CONSTANT, "constant", "a constant")]
+        race.enter([] if timed else main_axis(self.profile))
         while not race.splits and race.asked < len(race.planned):
             race.advance(race.asked + 1 if timed or race.asked else self._looks()[0], Stage.OWN)
         if not race.splits:
             raise cannot_fit(race.own.model, race.failures[0])
         if timed:
-            self._join(first, Stage.OWN)
+            self._join(main_axis(self.profile) + baseline, Stage.OWN)
         self.on_look()
+        return [] if timed else baseline
 
     def _propose(self, *proposers: Proposer) -> list[Candidate]:
         found = []
@@ -98,6 +102,10 @@ class Schedule:
             with suppress(Exception):
                 found += propose(self.profile, self.race.results)
         return found
+
+    def _slow(self, proposer: Proposer) -> list[Candidate]:
+        """From a proposer of long fits, which would overrun a budget that is half spent."""
+        return self._propose(proposer) if self.race.has_spare_time else []
 
     def _looks(self) -> list[int]:
         """How many splits each look at the first round has seen."""

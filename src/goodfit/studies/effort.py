@@ -30,6 +30,7 @@ FEWEST_ROWS = 20
 NARROW_TABLE = 300_000  # cells
 ENOUGH_HELD_OUT = 5_000
 MOST_SPLITS = 20
+LEADING_RIVALS = 3
 
 
 def validation_for(
@@ -109,4 +110,12 @@ def lowest_loss(evaluator: Evaluator, grids: Sequence[Grid]) -> float:
 
 
 def rivals_loss(evaluator: Evaluator, model: Any) -> float:
-    return lowest_loss(evaluator, list(rival_grids(model, sample_of(evaluator.data)).values()))
+    """Of the rivals that lead on the first splits."""
+    grids = list(rival_grids(model, sample_of(evaluator.data)).values())
+    splits = evaluator.validation.splits
+    first = splits[: -(-len(splits) // 5)]
+    if len(splits) > 1 and grids and (losses := evaluator.pool(evaluator.measure(grids, first))):
+        starts = np.cumsum([0, *(len(grid.settings) for grid in grids[:-1])])
+        ranked = np.fmin.reduceat(losses.means, starts).argsort()
+        grids = [grids[place] for place in ranked[:LEADING_RIVALS]]
+    return lowest_loss(evaluator, grids)
