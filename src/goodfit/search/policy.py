@@ -25,7 +25,7 @@ class SearchPolicy:
     small_table: int = 500  # rows, below which a second shape or a refined rival seldom pays
     large_table: int = 1_000  # rows, from which a rival is refined beside any model
     still_gaining: float = 0.003  # over its last fifth of rounds, for a shape to be refined again
-    refining_reach: float = 1.05  # times the leader's error, up to which a rival is refined
+    refining_reach: float = 1.02  # times the leader's error, up to which a rival is refined
     blend_reach: float = 2.0  # times the leader's loss, up to which a model may help a blend
     most_members: int = 8
     most_of_own_kind: int = 2
