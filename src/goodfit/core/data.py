@@ -51,6 +51,10 @@ class Data:
         taken: dict[str, Any] = {name: _pick(getattr(self, name), index) for name in per_row}
         return replace(self, X=take(self.X, index), **taken)
 
+    @property
+    def stored_cells(self) -> int:
+        return int(self.X.nnz) if sparse.issparse(self.X) else len(self) * len(self.columns)
+
     def copy(self) -> "Data":
         """For work that is put off, by when the user may have changed the arrays."""
         return deepcopy(self)

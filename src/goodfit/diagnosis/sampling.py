@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from goodfit.analysis.results import Results
 from goodfit.core.data import Array, Data
@@ -28,8 +27,7 @@ CELLS_A_SECOND = 60_000  # that the rivals get through on a modest core
 
 def affordable_rows(model: Any, data: Data, seconds: float | None, seed: int) -> Array:
     """The positions of the rows to work with: all of them, or a fair sample."""
-    cells = data.X.nnz if sparse.issparse(data.X) else len(data) * len(data.columns)
-    per_row = max(cells / len(data), 1)
+    per_row = max(data.stored_cells / len(data), 1)
     most = min(MOST_ROWS, max(int(MOST_CELLS / per_row), 5_000))
     if family_of(final_step(model)).quadratic:
         most = min(most, MOST_ROWS_IF_QUADRATIC)

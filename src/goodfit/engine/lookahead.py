@@ -58,8 +58,7 @@ class Lookahead:
 
 def _stands_alone(job: Job) -> bool:
     """Whether it can be recognised again, and gives the same whichever splits it runs with."""
-    shares_rows = job.path and job.path.shares_rows and not job.early
-    return not shares_rows and all(step.key is not None for step in (*job.early, *job.late))
+    return not job.shares_rows and all(step.key is not None for step in (*job.early, *job.late))
 
 
 def _keys(task: Task) -> Iterator[Hashable]:

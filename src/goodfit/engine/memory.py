@@ -2,7 +2,6 @@
 
 import psutil
 import pyarrow
-from scipy import sparse
 
 from goodfit.core.data import Data
 
@@ -11,14 +10,16 @@ WORKER_BYTES = 350_000_000  # for its imports and its models, as benchmarks/larg
 COPIES = 3  # of the table in each worker: a split's rows, their transform, and the model's own
 
 
+def has_many_cells(data: Data) -> bool:
+    return len(data) * len(data.columns) > MANY_CELLS
+
+
 def workers_that_fit(data: Data) -> int:
-    cells = data.X.nnz if sparse.issparse(data.X) else len(data) * len(data.columns)
-    return max(
-        int(psutil.virtual_memory().available) // (WORKER_BYTES + COPIES * 8 * int(cells)), 1
-    )
+    each = WORKER_BYTES + COPIES * 8 * data.stored_cells
+    return max(int(psutil.virtual_memory().available) // each, 1)
 
 
 def release_memory(data: Data) -> None:
     """A process would otherwise keep what malloc has freed, which is hundreds of megabytes."""
-    if len(data) * len(data.columns) > MANY_CELLS:
+    if has_many_cells(data):
         pyarrow.system_memory_pool().release_unused()

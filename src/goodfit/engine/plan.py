@@ -38,6 +38,11 @@ class Job:
     settings: tuple[Setting, ...] = ({},)  # along the path, in the late steps' own names
     reason: str = ""  # why there is no path
 
+    @property
+    def shares_rows(self) -> bool:
+        """Whether its path saves work across splits, which early steps would prevent."""
+        return bool(self.path and self.path.shares_rows and not self.early)
+
 
 @dataclass(frozen=True)
 class Rules:

@@ -73,7 +73,7 @@ def _bundles(
     """Which jobs and splits go into one task: those that can share work."""
     by_first_step = defaultdict(list)
     for job in jobs:
-        if job.path and job.path.shares_rows and not job.early:
+        if job.shares_rows:
             for batch in batches or Splits(splits).rounds():
                 yield [job], batch
         else:

@@ -135,7 +135,7 @@ class _JobRunner:
             if matches:
                 result.refitted.pop()
                 # Other jobs' splits are dealt out by the number of workers, which must not matter.
-                if self.path and self.path.shares_rows and not self.job.early:
+                if self.job.shares_rows:
                     self.confirmed.add(place)
                 break
         return done

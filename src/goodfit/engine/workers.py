@@ -17,7 +17,7 @@ from goodfit.core.errors import InputError
 from goodfit.engine.cluster import Cluster, Work
 from goodfit.engine.errand import Errand, Value
 from goodfit.engine.fit_context import active_client
-from goodfit.engine.memory import MANY_CELLS, release_memory, workers_that_fit
+from goodfit.engine.memory import has_many_cells, release_memory, workers_that_fit
 from goodfit.engine.task import JobResult, Task
 from goodfit.families.base import is_count
 
@@ -41,7 +41,7 @@ class Workers:
         if n_jobs == -1 and not active_client():
             self.count = min(self.count, workers_that_fit(data))
         self.errands: list[Errand[Any]] = []  # that wait for the next run
-        self.eager = eager or len(data) * len(data.columns) > MANY_CELLS
+        self.eager = eager or has_many_cells(data)
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
         self._cluster: Cluster | None = None

@@ -114,8 +114,8 @@ class Race:
 
     def expect(self, candidates: Sequence[Candidate], start: int = 0) -> None:
         """Let spare workers take `candidates` through the first round, from split `start` on."""
-        grids, fitted = _grids(candidates)
         if self.deadline == np.inf:
+            grids, fitted = _grids(candidates)
             self.evaluator.expect(grids, self.first_round[start:], **self._requests(fitted, True))
 
     def _measure(

@@ -54,8 +54,9 @@ def refined_shapes(profile: ModelProfile, results: Results[Candidate]) -> list[C
 
 def varied_shape(profile: ModelProfile, results: Results[Candidate]) -> list[Candidate]:
     """The refined shape of the user's kind, with the family's variation."""
-    refined = [each for each in refined_shapes(profile, results) if each.kind.own_kind]
-    if not (refined and (variation := profile.own.family.variation)):
+    if not (variation := profile.own.family.variation):
+        return []
+    if not (refined := [each for each in refined_shapes(profile, results) if each.kind.own_kind]):
         return []
     prefix, final = inner_steps(refined[0].estimator)[-1]
     change = {prefix + name: value for name, value in variation(final).items()}
